@@ -3,17 +3,11 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use simjoin::ingest::{IngestPlan, reading};
-use simjoin::records::Side;
+use simjoin::ingest::reading::ReadFlags;
+use simjoin::ingest::{IngestPlan, split};
 use simjoin::streaming;
 
-#[derive(Parser)]
-struct Flags {
-    #[arg(long)]
-    side: Side,
-}
-
 fn main() -> ExitCode {
-    let Flags { side } = Flags::parse();
-    streaming::run(|_, output| reading::read_split(&IngestPlan::load()?, side, output))
+    let flags = ReadFlags::parse();
+    streaming::run(|_, output| split::map(&IngestPlan::load()?, &flags, output))
 }

@@ -2,17 +2,9 @@
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use simjoin::answer::{AnswerPlan, repeats};
 use simjoin::streaming;
 
-#[derive(Parser)]
-struct Flags {
-    #[arg(long, env = "mapreduce_job_reduces")]
-    reducers: u32,
-}
-
 fn main() -> ExitCode {
-    let Flags { reducers } = Flags::parse();
-    streaming::run(|input, output| repeats::map(&AnswerPlan::load()?, reducers, input, output))
+    streaming::run(|input, output| repeats::map(&AnswerPlan::load()?, input, output))
 }

@@ -12,20 +12,11 @@ use simjoin::streaming;
 struct Flags {
     #[command(flatten)]
     pass: Pass,
-    #[arg(long, env = "mapreduce_job_reduces")]
-    reducers: u32,
 }
 
 fn main() -> ExitCode {
-    let Flags { pass, reducers } = Flags::parse();
+    let Flags { pass } = Flags::parse();
     streaming::run(|input, output| {
-        sort::map(
-            &AnswerPlan::load()?,
-            &Rows::load()?,
-            pass,
-            reducers,
-            input,
-            output,
-        )
+        sort::map(&AnswerPlan::load()?, &Rows::load()?, pass, input, output)
     })
 }

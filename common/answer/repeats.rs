@@ -17,7 +17,7 @@ use crate::ingest::SPLIT_SUMMARY;
 use crate::partition::row_ranges::RowRanges;
 use crate::records::{BATCH, Batch, ORIGINALS, Origin, Original, Side};
 use crate::streaming::sorter::Sorter;
-use crate::streaming::{Kind, Outbox, Pack, Reader, Writer, codec, count};
+use crate::streaming::{Kind, Outbox, Pack, Reader, Writer, codec, count, task};
 
 pub const REPEATS: Kind<Pack<Repeat>> = Kind::new('E');
 pub const REPEATS_COUNTER: &str = "repeats";
@@ -51,12 +51,8 @@ pub fn reducers(resources: &Resources, records: u64) -> u32 {
     resources.reducers_for(records as f64 * SECONDS_PER_RECORD)
 }
 
-pub fn map(
-    plan: &AnswerPlan,
-    reducers: u32,
-    input: &mut Reader,
-    output: &mut Writer,
-) -> Result<()> {
+pub fn map(plan: &AnswerPlan, input: &mut Reader, output: &mut Writer) -> Result<()> {
+    let reducers = task::reducers()?;
     // A fingerprint's high bits serve as the row that the ranges cut.
     let ranges = RowRanges::new(1 << 32, reducers);
     let budget = plan.resources.data_bytes() / 2;

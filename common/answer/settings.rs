@@ -1,6 +1,6 @@
 //! What the user said about the answer.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Resources, plan_file};
@@ -55,6 +55,11 @@ pub enum OutputFormat {
 impl AnswerPlan {
     pub fn load() -> Result<Self> {
         plan_file::load()
+    }
+
+    pub(super) fn confirm_limit(&self) -> Result<u8> {
+        let photos = self.input.photos().context("the plan has no photos")?;
+        Ok(photos.confirm_limit)
     }
 }
 

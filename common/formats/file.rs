@@ -16,9 +16,7 @@ pub enum InputFile {
     Seekable(File),
     Stream(Box<dyn Read>),
     /// A mapper's standard input: whole lines of UTF-8 from somewhere in a file.
-    Split {
-        is_first: bool,
-    },
+    Split,
 }
 
 impl InputFile {
@@ -59,13 +57,13 @@ impl InputFile {
         match self {
             Self::Seekable(file) => Box::new(file),
             Self::Stream(stream) => stream,
-            Self::Split { .. } => Box::new(io::stdin()),
+            Self::Split => Box::new(io::stdin()),
         }
     }
 
     /// Decompresses and decodes. A byte-order mark overrides `encoding`.
     pub fn into_lines(self, encoding: Option<&str>) -> Result<LineReader> {
-        if let Self::Split { .. } = self {
+        if let Self::Split = self {
             return Ok(LineReader::new(self.into_reader(), Decoding::default()));
         }
         let encoding = encoding.map(encoding_named).transpose()?;

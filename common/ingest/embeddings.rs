@@ -11,7 +11,7 @@ use crate::base::wording::{counted, quoted, with_commas};
 use crate::formats::file::InputFile;
 use crate::formats::npy::Element;
 use crate::formats::npy_rows::ArrayRows;
-use crate::formats::table::{Cell, NamedTable, Row, Share};
+use crate::formats::table::{Cell, NamedTable, Portion, Row};
 use crate::records::dense::{DenseRow, MAX_DIMENSIONS, Precision};
 use crate::records::stored_vector::{SPARSE_BEYOND, StoredVector};
 use crate::records::vector::Vector;
@@ -26,14 +26,14 @@ pub enum Embedding {
 
 pub fn read_array(
     file: File,
-    share: Option<Share>,
+    portion: Portion,
     place: Place,
     sink: &mut RecordSink<Embedding>,
 ) -> Result<()> {
     let mut array = ArrayRows::open(file, "vectors")?;
     check_length(array.width)?;
     sink.keep_dimensions(array.width as usize);
-    let (rows, mut buffer) = (share.unwrap_or(Share::WHOLE).of(array.rows), Vec::new());
+    let (rows, mut buffer) = (portion.of(array.rows), Vec::new());
     let precision = array.stored_element().and_then(precision_of);
     let mut push_row = |row: u64, buffer: &mut Vec<u8>| {
         push(None, buffer, || place.array_row(row), sink)?;
@@ -55,7 +55,7 @@ pub fn read_array(
 pub fn read_column(
     file: InputFile,
     name: &str,
-    share: Option<Share>,
+    portion: Portion,
     (settings, source): (&InputSettings, &Source),
     place: Place,
     sink: &mut RecordSink<Embedding>,
@@ -87,9 +87,7 @@ pub fn read_column(
     sink.keep_header(table.header()[..shown].iter().map(String::as_str));
 
     let mut length = table.usual_list_length(column);
-    if let Some(share) = share {
-        table.move_to_share(share)?;
-    }
+    table.move_to(portion)?;
     let (mut row, mut numbers, mut buffer) = (Row::default(), Vec::new(), Vec::new());
     while !sink.has_failed() && table.read(&mut row)? {
         let cell = row.typed(column);
@@ -110,9 +108,7 @@ pub fn read_column(
             || cells.filter(|cell| !cell.is_empty()).join(" "),
             row.shown_cells().take(shown),
         );
-        if settings.keep_rows {
-            sink.keep_json(&row.json);
-        }
+        sink.keep_json(&row.json);
         if cell.is_missing() {
             sink.count_missing();
         }

@@ -1,32 +1,25 @@
-//! A file of the cluster, as the output of the command that the engine gave for fetching.
+//! Files of the cluster, as the output of the command that the engine gave for fetching.
 
 use std::io::{self, Read};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
 
-/// `fetch` prints a file, given its URI.
-pub fn start_fetch(fetch: &[String], uri: &str, output: impl Into<Stdio>) -> Result<Child> {
-    let (program, words) = fetch
-        .split_first()
-        .context("the engine gave no command to fetch files")?;
-    let mut command = Command::new(program);
-    command
-        .args(words)
-        .arg(uri)
-        .stdin(Stdio::null())
-        .stdout(output);
-    command
-        .spawn()
-        .with_context(|| format!("cannot start {program} to fetch {uri}"))
-}
-
-/// For a reader of a file's start: the rest is never fetched.
+/// The bytes of some files, one after another. What is not read is never fetched.
 pub struct Fetching(Child);
 
 impl Fetching {
-    pub fn start(fetch: &[String], uri: &str) -> Result<Self> {
-        start_fetch(fetch, uri, Stdio::piped()).map(Self)
+    /// `fetch` prints files, given their URIs.
+    pub fn start<'a>(fetch: &[String], uris: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        let (program, words) = fetch
+            .split_first()
+            .context("the engine gave no command to fetch files")?;
+        let mut command = Command::new(program);
+        command.args(words).args(uris);
+        let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn();
+        Ok(Self(
+            child.with_context(|| format!("cannot start {program}"))?,
+        ))
     }
 }
 

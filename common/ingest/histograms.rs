@@ -19,7 +19,7 @@ pub struct HistogramRow<'a> {
 }
 
 pub struct HistogramTable {
-    table: Table,
+    pub table: Table,
     header: Option<Row>,
     /// Several for an index of several levels.
     id_columns: Vec<usize>,

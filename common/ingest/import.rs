@@ -1,162 +1,166 @@
 //! The import: the one stage that opens files. Its input is a list of them.
 
 use std::fs::{self, File};
-use std::io::Seek;
+use std::iter;
 use std::ops::Range;
 use std::path::Path;
-use std::thread;
-use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::fetch::start_fetch;
-use super::reading::Reading;
+use super::files::FileOpener;
+use super::reading::{ReadFlags, Reading};
 use super::{Place, Source};
-use crate::formats::Format;
-use crate::formats::file::InputFile;
-use crate::formats::table::Share;
+use crate::formats::table::Portion;
+use crate::formats::{Format, compression};
 use crate::ingest::IngestPlan;
 use crate::records::{Origin, Side};
-use crate::streaming::{Kind, Reader, Writer, heartbeat};
+use crate::streaming::{Kind, Reader, Writer};
 
 const MOST_TASKS: usize = 512;
-
-/// A file that can be shared has one share for each core, but within these sizes.
-const SHARE_BYTES: (u64, u64) = (64 << 10, 64 << 20);
+/// Each core gets an equal part of the input, in ranges within these sizes.
+const LEAST_RANGE_BYTES: u64 = 64 << 10;
+const MOST_RANGE_BYTES: u64 = 64 << 20;
+/// Opening a file costs as much as reading this many bytes.
+const OPENING_BYTES: u64 = 4 << 10;
+/// Each task fetches all of a file on a cluster, so more shares than this would gain nothing.
+const MOST_REMOTE_SHARES: u64 = 8;
+const PHOTOS_PER_TASK: usize = 500;
 
 const FILE_RANGE: Kind<FileRange> = Kind::new('F');
 
 /// A line of the list.
 #[derive(Serialize, Deserialize)]
-struct FileRange {
+pub struct FileRange {
     /// The files, by their place in the source, whose records are numbered together.
     files: Range<usize>,
-    share: Option<Share>,
+    portion: Portion,
 }
 
-/// Writes the list to `imports/JOB`, as a small file for each task. A survey is one task.
-pub fn write_list(plan: &IngestPlan, side: Side, is_survey: bool) -> Result<()> {
-    let source = plan.input.side(side)?;
-    let job = if is_survey { "survey" } else { "records" };
-    let folder = &Path::new("imports").join(format!("{job}-{}", side.name()));
-    let files = source.files.len();
-    // The rows of one id may be in any of the files.
-    let is_gathered = source.format == Format::Triples;
-    let (files_each, most_tasks) = match source.format {
-        _ if is_gathered || is_survey => (files, 1),
-        Format::Photos => share_photos(files, source.remote, plan.resources.cores),
-        _ => (1, MOST_TASKS),
-    };
-    let starts = (0..files).step_by(files_each);
-    let may_share = plan.input.can_share_files(source) && !is_survey;
-    let mut ranges = Vec::new();
-    for start in starts {
-        let mut count = 1;
-        if may_share {
-            let staged = Path::new("inputs")
-                .join(side.name())
-                .join(source.staged_name(start));
-            count = shares_of(fs::metadata(staged)?.len(), plan.resources.cores);
-        }
-        ranges.extend((0..count).map(|number| FileRange {
-            files: start..files.min(start + files_each),
-            share: (count > 1).then_some(Share { number, count }),
-        }));
+impl FileRange {
+    fn whole(files: Range<usize>) -> Self {
+        let portion = Portion::Whole;
+        Self { files, portion }
     }
+}
+
+/// Writes the list to `folder`, as a small file for each task. `is_one_task` keeps the files together.
+pub fn write_list(plan: &IngestPlan, side: Side, is_one_task: bool, folder: &Path) -> Result<()> {
+    let (source, cores) = (plan.input.side(side)?, plan.resources.cores);
+    let ranges = match is_one_task {
+        true => vec![FileRange::whole(0..source.files.len())],
+        false => ranges(source, cores),
+    };
+    let tasks = match source.format {
+        Format::Photos => photo_tasks(source.files.len(), cores),
+        _ => MOST_TASKS,
+    };
     fs::create_dir_all(folder)?;
-    for task in 0..ranges.len().min(most_tasks) {
+    for task in 0..ranges.len().min(tasks) {
         let mut list = Writer::new(File::create(folder.join(task.to_string()))?);
         ranges[task..]
             .iter()
-            .step_by(most_tasks)
+            .step_by(tasks)
             .try_for_each(|range| list.emit(FILE_RANGE, range))?;
         list.flush()?;
     }
     Ok(())
 }
 
-fn shares_of(bytes: u64, cores: Option<u32>) -> u64 {
-    let (least, most) = SHARE_BYTES;
-    (bytes / least)
-        .min(cores.unwrap_or(1).into())
-        .max(bytes.div_ceil(most))
-        .max(1)
+/// Small files share a range, and a large one that can be read from any row has several.
+pub fn ranges(source: &Source, cores: Option<u32>) -> Vec<FileRange> {
+    let files = source.files.len();
+    // The rows of one id may be in any of the files.
+    if source.format == Format::Triples {
+        return vec![FileRange::whole(0..files)];
+    } else if source.format == Format::Photos {
+        let each = files.div_ceil(8 * photo_tasks(files, cores));
+        let range = |start: usize| FileRange::whole(start..files.min(start + each));
+        return (0..files).step_by(each).map(range).collect();
+    }
+    let cost = |size: &Option<u64>| size.unwrap_or(LEAST_RANGE_BYTES) + OPENING_BYTES;
+    let total: u64 = source.sizes.iter().map(cost).sum();
+    let parts = total.div_ceil(MOST_RANGE_BYTES);
+    let each = (total / parts.next_multiple_of(cores.unwrap_or(1).into())).max(LEAST_RANGE_BYTES);
+
+    let (mut ranges, mut room) = (Vec::<FileRange>::new(), 0);
+    for (number, bytes) in source.sizes.iter().map(cost).enumerate() {
+        let can_seek = matches!(source.format, Format::Npy | Format::Parquet)
+            && compression::strip_extension(&source.files[number]).is_none();
+        let most_shares = if source.remote {
+            MOST_REMOTE_SHARES
+        } else {
+            u64::MAX
+        };
+        let count = ((bytes + each / 2) / each).min(most_shares);
+        if can_seek && count > 1 {
+            ranges.extend((0..count).map(|share| FileRange {
+                files: number..number + 1,
+                portion: Portion::Share {
+                    number: share,
+                    count,
+                },
+            }));
+            room = 0;
+        } else if let Some(last) = ranges.last_mut().filter(|_| bytes / 2 < room) {
+            last.files.end += 1;
+            room = room.saturating_sub(bytes);
+        } else {
+            ranges.push(FileRange::whole(number..number + 1));
+            room = each.saturating_sub(bytes);
+        }
+    }
+    ranges
 }
 
-/// The photos in a range, and the number of tasks. Several tasks to a core even out the photos'
-/// sizes and show progress. On a cluster a task must be worth its start, and a fetch is slow.
-fn share_photos(files: usize, remote: bool, cores: Option<u32>) -> (usize, usize) {
-    let tasks = match cores {
-        Some(cores) => (8 * cores as usize).max(files / 500),
-        None => files.div_ceil(if remote { 20 } else { 500 }),
-    };
-    let tasks = tasks.min(MOST_TASKS);
-    (files.div_ceil(8 * tasks), tasks)
+/// Several tasks to a core even out the photos' sizes and show progress. On a cluster a task must be
+/// worth its start.
+fn photo_tasks(files: usize, cores: Option<u32>) -> usize {
+    let for_cores = cores.map_or(0, |cores| 8 * cores as usize);
+    for_cores
+        .max(files.div_ceil(PHOTOS_PER_TASK))
+        .min(MOST_TASKS)
 }
 
-/// The mapper, which hands each range of files to `read`. `fetch` is the command that prints a file, given
-/// its URI.
-pub fn import(
+/// The mapper.
+pub fn map(
     plan: &IngestPlan,
-    side: Side,
-    fetch: &[String],
-    read: impl Fn(Reading) -> Result<()>,
+    flags: &ReadFlags,
     input: &mut Reader,
     output: &mut Writer,
 ) -> Result<()> {
+    let side = flags.side;
     let source = plan.input.side(side)?;
-    while let Some(FileRange {
-        files: range,
-        share,
-    }) = input.next_value(FILE_RANGE)?
-    {
+    let ranges = iter::from_fn(|| input.next_value(FILE_RANGE).transpose());
+    let ranges = ranges.collect::<Result<Vec<_>>>()?;
+    let numbers = ranges.iter().flat_map(|range| range.files.clone());
+    let mut opener = FileOpener::new(source, side, &flags.fetch, numbers);
+    for FileRange { files, portion } in ranges {
         let origin = Origin {
             side,
-            file: format!("{:09}", range.start),
-            start: share.map_or(0, |share| share.number),
+            file: format!("{:09}", files.start),
+            start: match portion {
+                Portion::Share { number, .. } => number,
+                _ => 0,
+            },
         };
-        let is_whole_side = range.len() == source.files.len() && share.is_none();
-        let files = range.map(|number| {
-            let file = open(source, side, number, fetch)?;
-            Ok((file, Place::File(&source.files[number])))
-        });
-        read(Reading {
+        let (first_file, is_whole_side) = (files.start, files.len() == source.files.len());
+        let mut files =
+            files.map(|number| Ok((opener.open_next()?, Place::File(&source.files[number]))));
+        Reading {
             plan,
             origin,
-            is_whole_side,
-            share,
-            files: Box::new(files),
+            first_file,
+            is_whole_side: is_whole_side && portion == Portion::Whole,
+            portion,
+            files: &mut files,
             output,
-        })?;
+        }
+        .start(flags)?;
+        // The run stops at the fault that left these unread.
+        if files.len() > 0 {
+            break;
+        }
     }
     Ok(())
-}
-
-/// Opens file `number` of a side, in a task that has the side's files or a command to `fetch` them.
-pub fn open(source: &Source, side: Side, number: usize, fetch: &[String]) -> Result<InputFile> {
-    match source.remote {
-        true => fetched(fetch, &source.files[number]),
-        false => InputFile::open(&Path::new(side.name()).join(source.staged_name(number))),
-    }
-}
-
-/// Copies the file whole first, so that a broken transfer is retried and never looks like bad data.
-fn fetched(fetch: &[String], uri: &str) -> Result<InputFile> {
-    let mut copy = tempfile::tempfile()?;
-    let mut child = start_fetch(fetch, uri, copy.try_clone()?)?;
-    let status = loop {
-        if let Some(status) = child.try_wait()? {
-            break status;
-        }
-        heartbeat(|| format!("fetching {uri}"))?;
-        thread::sleep(Duration::from_millis(20));
-    };
-    ensure!(
-        status.success(),
-        "cannot fetch {uri}: {} ended with {status}",
-        fetch[0]
-    );
-    copy.rewind()?;
-    Ok(InputFile::Seekable(copy))
 }

@@ -3,6 +3,7 @@
 pub mod bin_order;
 mod embeddings;
 mod fetch;
+pub mod files;
 mod histograms;
 pub mod ids;
 pub mod import;
@@ -16,6 +17,7 @@ pub mod reading;
 pub mod repeated;
 mod settings;
 mod sink;
+pub mod split;
 mod split_summary;
 pub mod svmlight;
 pub mod text;
@@ -24,6 +26,6 @@ mod triples;
 
 pub use numbering::{InputSummary, SUMMARY_FILE, number_rows};
 pub use place::{Location, Place};
-pub use settings::{IngestPlan, InputSettings, Raw, Source};
+pub use settings::{BUNDLE_FILE, IngestPlan, InputSettings, Raw, Source};
 pub use sink::{RECORDS_COUNTER, RecordSink};
 pub use split_summary::{SPLIT_SUMMARY, for_each_batch};

@@ -64,18 +64,21 @@ pub fn number_rows(lines: &mut Reader, settings: &InputSettings) -> Result<(Rows
         if let Some(Fault { location, reason }) = counts.failure {
             bail!("{}: {reason}", name(location));
         }
-        if let Some(header) = counts.header {
-            ensure!(
-                *rows.keep_header(origin.side, &header) == header,
-                "{file}: has other columns than the files before it, so their rows make no one table"
-            );
-        }
-        if let Some(own) = counts.dimensions {
-            let (first, first_file) = first_dimensions.get_or_insert((own, file.to_owned()));
-            ensure!(
-                own == *first,
-                "{file}: has vectors of {own} numbers, but those that {first_file} starts with have {first}"
-            );
+        for shape in counts.shapes {
+            let file = name(shape.file);
+            if let Some(header) = shape.header {
+                ensure!(
+                    *rows.keep_header(origin.side, &header) == header,
+                    "{file}: has other columns than the files before it, so their rows make no one table"
+                );
+            }
+            if let Some(own) = shape.dimensions {
+                let (first, first_file) = first_dimensions.get_or_insert((own, file.clone()));
+                ensure!(
+                    own == *first,
+                    "{file}: has vectors of {own} numbers, but those that {first_file} starts with have {first}"
+                );
+            }
         }
         if let Some(binning) = &counts.binning {
             summary.binning.get_or_insert_default().merge(binning);

@@ -1,11 +1,12 @@
 //! The first job's mappers: each format's reader, between a file and the record sink.
 
 use anyhow::Result;
+use clap::Parser;
 use serde::Serialize;
 
 use super::histograms::{HistogramRow, HistogramTable};
 use super::ids::IdCounter;
-use super::text::DocumentSink;
+use super::text::Documents;
 use super::texts::TextReader;
 use super::triples::Triples;
 use super::{
@@ -14,7 +15,7 @@ use super::{
 };
 use crate::formats::Format;
 use crate::formats::file::InputFile;
-use crate::formats::table::{Share, Table};
+use crate::formats::table::{Portion, Table};
 use crate::ingest::IngestPlan;
 use crate::records::histogram::Histogram;
 use crate::records::vector::{Vector, max_features};
@@ -25,50 +26,51 @@ use crate::streaming::{Writer, codec};
 pub const SURVEY_FILE: &str = "survey.bin";
 
 /// Opens a file when its turn comes. An error here is the task's, not the file's.
-pub type Files<'a> = Box<dyn Iterator<Item = Result<(InputFile, Place<'a>)>> + 'a>;
+pub type Files<'a, 'p> = &'a mut dyn Iterator<Item = Result<(InputFile, Place<'p>)>>;
+
+/// The flags of both mappers.
+#[derive(Parser)]
+pub struct ReadFlags {
+    #[arg(long)]
+    pub side: Side,
+    /// Only find what the bins are
+    #[arg(long)]
+    survey: bool,
+    /// The command that prints files, given their URIs
+    #[arg(last = true)]
+    pub fetch: Vec<String>,
+}
 
 /// Files, or a split of one, whose records are numbered together.
-pub struct Reading<'a> {
+pub struct Reading<'a, 'p> {
     pub plan: &'a IngestPlan,
     pub origin: Origin,
+    /// For tables, the place of the first of the files in the source.
+    pub first_file: usize,
     /// Nothing else is read for this side.
     pub is_whole_side: bool,
-    /// Other tasks read the rest of the file.
-    pub share: Option<Share>,
-    pub files: Files<'a>,
+    pub portion: Portion,
+    pub files: Files<'a, 'p>,
     pub output: &'a mut Writer,
 }
 
-/// The mapper for formats with one record to a line.
-pub fn read_split(plan: &IngestPlan, side: Side, output: &mut Writer) -> Result<()> {
-    let origin = Origin::of_this_task(side)?;
-    let split = (
-        InputFile::Split {
-            is_first: origin.start == 0,
-        },
-        Place::Split,
-    );
-    Reading {
-        plan,
-        origin,
-        is_whole_side: false,
-        share: None,
-        files: Box::new([Ok(split)].into_iter()),
-        output,
+impl<'a> Reading<'a, '_> {
+    pub(super) fn start(self, flags: &ReadFlags) -> Result<()> {
+        match flags.survey {
+            true => self.survey(),
+            false => self.run(),
+        }
     }
-    .run()
-}
 
-impl<'a> Reading<'a> {
     /// The pass before [`Self::run`], for input whose bins have to be settled first.
-    pub fn survey(self) -> Result<()> {
+    fn survey(self) -> Result<()> {
         match self.plan.input.payload.histogram_bins() {
             Some(bins) if self.plan.input.raw.is_none() => bin_order::survey(self, bins),
             _ => measurements::survey(self),
         }
     }
 
-    pub fn run(self) -> Result<()> {
+    fn run(self) -> Result<()> {
         let IngestPlan { input, resources } = self.plan;
         let source = input.side(self.origin.side)?;
         let table = |file, place: Place| {
@@ -88,15 +90,15 @@ impl<'a> Reading<'a> {
             Some(Raw::Measurements(settings)) => return measurements::parts::read(self, settings),
             None => {}
         }
-        let share = self.share;
+        let portion = self.portion;
         if let Some(column) = &source.vector {
             return self.each_file(|file, place, sink| {
-                embeddings::read_column(file, column, share, (input, source), place, sink)
+                embeddings::read_column(file, column, portion, (input, source), place, sink)
             });
         }
         match (input.payload, source.format) {
             (Payload::Histogram { bins }, Format::Npy) => self.each_file(|file, place, sink| {
-                npy_histograms::read(file.into_seekable()?, bins, place, sink)
+                npy_histograms::read(file.into_seekable()?, bins, portion, place, sink)
             }),
             (Payload::Histogram { bins }, _) => {
                 let first_names: Vec<String> = match input.has_several_tables() {
@@ -107,6 +109,7 @@ impl<'a> Reading<'a> {
                     let mut table =
                         HistogramTable::new(table(file, place)?, bins, source.id.as_deref())?;
                     table.match_bins(&first_names)?;
+                    table.table.move_to(portion)?;
                     read_histograms(table, place, sink)
                 })
             }
@@ -115,7 +118,7 @@ impl<'a> Reading<'a> {
                 read_svmlight(file, source, place, max_features(resources.memory), sink)
             }),
             (Payload::Vector, Format::Npy) => self.each_file(|file, place, sink| {
-                embeddings::read_array(file.into_seekable()?, share, place, sink)
+                embeddings::read_array(file.into_seekable()?, portion, place, sink)
             }),
             (Payload::Vector, Format::Mtx) => self.each_file(|file, place, sink| {
                 matrix::market::read(file.into_lines(encoding)?, place, resources, sink)
@@ -138,21 +141,16 @@ impl<'a> Reading<'a> {
                 }
                 sink.finish()
             }
-            (Payload::Vector, format) => self.each_file(|file, place, sink| {
-                let mut documents =
-                    DocumentSink::new(sink, resources.data_bytes() / 8 * 7, resources);
-                let read = match format {
-                    Format::Txt => texts.read_lines(file, place, &mut documents),
-                    _ => texts.read_table(
-                        file,
-                        source.table_format(place.name()),
-                        place,
-                        &mut documents,
-                    ),
-                };
+            (Payload::Vector, format) => {
+                let mut documents = Documents::new(resources.data_bytes() / 8 * 7, resources);
+                let mut sink = self.read_files(|file, place, sink| match format {
+                    Format::Txt => texts.read_lines(file, place, &mut documents, sink),
+                    _ => texts.read_table(file, portion, place, &mut documents, sink),
+                })?;
                 // Even after a fault, later jobs must find the terms of what was written.
-                documents.end_dictionary().and(read)
-            }),
+                documents.end_dictionary(&mut sink)?;
+                sink.finish()
+            }
         }
     }
 
@@ -171,7 +169,9 @@ impl<'a> Reading<'a> {
         let mut sink = RecordSink::new(self.output, self.origin, &self.plan.input, ids);
         for file in self.files {
             let (file, place) = file?;
+            sink.start_file(place);
             if let Err(error) = read(file, place, &mut sink) {
+                self.portion.note_doubt();
                 sink.fail(place, &error);
             }
             if sink.has_failed() {
@@ -239,5 +239,6 @@ fn read_histograms(
             Err(reason) => sink.reject(place.line(row.line), reason)?,
         }
     }
+    sink.passed_lines(table.table.passed_lines());
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! What the user said about the input.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
@@ -9,8 +11,18 @@ use super::text::Terms;
 use crate::base::job_report::JobReport;
 use crate::base::{Resources, plan_file};
 use crate::formats::table::{TableFormat, TableOptions};
-use crate::formats::{Content, Format, compression};
+use crate::formats::{Content, Format};
 use crate::records::{Payload, Side};
+
+/// Among a side's staged files, the one that holds all the tiny ones. Linking or uploading each would
+/// cost more than reading it.
+pub const BUNDLE_FILE: &str = "bundle";
+const BUNDLED_FILE_BYTES: u64 = 16 << 10;
+
+const FEW_FILES: u64 = 8;
+const SMALL_FILE_BYTES: u64 = 16 << 20;
+/// What a task reads in the time that it takes to start.
+const TASK_START_BYTES: u64 = 1 << 20;
 
 /// The part of the plan that this layer reads.
 #[derive(Deserialize)]
@@ -48,6 +60,8 @@ pub enum Raw {
 pub struct Source {
     /// The user's names of the local files, in order. Jobs know file `n` by its number alone.
     pub files: Vec<String>,
+    /// Of each file, unless it is a pipe.
+    pub sizes: Vec<Option<u64>>,
     /// The files are URIs, which jobs read where they are and know by those names.
     pub remote: bool,
     pub format: Format,
@@ -82,17 +96,6 @@ impl InputSettings {
     /// Whether features have names, as in texts and triples.
     pub fn has_terms(&self) -> bool {
         self.payload == Payload::Vector && self.content() != Content::Vectors
-    }
-
-    /// Whether several tasks may each read a run of one file's rows. Only measurements and vectors
-    /// are large enough to gain, and only if no task has to fetch or unpack the whole file.
-    pub fn can_share_files(&self, source: &Source) -> bool {
-        let holds_vectors = self.payload == Payload::Vector && source.content() == Content::Vectors;
-        let is_plain = |name: &String| compression::strip_extension(name).is_none();
-        (holds_vectors || self.measurements().is_some())
-            && matches!(source.format, Format::Npy | Format::Parquet)
-            && !source.remote
-            && source.files.iter().all(is_plain)
     }
 
     /// Whether the payloads are all there is to show of the records.
@@ -159,6 +162,30 @@ impl Source {
         self.format.table().unwrap_or_else(|| TableFormat::of(name))
     }
 
+    /// Whether a task for each file would cost more than reading the largest in splits saves.
+    pub fn has_many_small_files(&self) -> bool {
+        let (files, sizes) = (self.files.len() as u64, self.sizes.iter().flatten());
+        files > FEW_FILES
+            && sizes.clone().sum::<u64>() < files * SMALL_FILE_BYTES
+            && sizes
+                .max()
+                .is_some_and(|&largest| largest < files * TASK_START_BYTES)
+    }
+
+    /// For each file, its bytes in [`BUNDLE_FILE`] if it is there.
+    pub fn places_in_bundle(&self) -> Vec<Option<Range<u64>>> {
+        let (has_bundle, mut end) = (!self.remote && self.has_many_small_files(), 0);
+        let mut place = |size: u64| {
+            end += size;
+            end - size..end
+        };
+        let is_bundled = |&size: &u64| has_bundle && size < BUNDLED_FILE_BYTES;
+        let sizes = self.sizes.iter();
+        sizes
+            .map(|size| size.filter(is_bundled).map(&mut place))
+            .collect()
+    }
+
     /// The name under which jobs read local file `number`. Hadoop would skip a name that starts
     /// with `_`, and take `,` or `*` in one as syntax.
     pub fn staged_name(&self, number: usize) -> String {
@@ -166,7 +193,7 @@ impl Source {
         format!("{number:09}{}", if is_gzip { ".gz" } else { "" })
     }
 
-    /// The place among the files of the one that a task knows as `uri`.
+    /// The place among the files of the one that a task with a split knows as `uri`.
     pub fn number_of(&self, uri: &str) -> Option<usize> {
         if !self.remote {
             let number = uri.rsplit('/').next()?.trim_end_matches(".gz").parse().ok();

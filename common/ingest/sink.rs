@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::ids::IdCounter;
 use super::repeated::TextCounter;
-use super::split_summary::{Fault, SPLIT_SUMMARY, SplitCounts, SplitSummary};
+use super::split_summary::{Fault, FileShape, SPLIT_SUMMARY, SplitCounts, SplitSummary};
 use super::{InputSettings, Location, Place};
 use crate::ingest::measurements::{Binning, LeftOut};
 use crate::records::picture::Picture;
@@ -68,10 +68,26 @@ impl<'a, T: Serialize> RecordSink<'a, T> {
         self.output
     }
 
+    /// Turns to the next of the files whose records are numbered together.
+    pub fn start_file(&mut self, place: Place) {
+        let shapes = &mut self.counts.shapes;
+        if matches!(&shapes[..], [.., earlier, last] if last.is_like(earlier)) {
+            shapes.pop();
+        }
+        shapes.push(FileShape::unknown(place));
+    }
+
+    fn shape(&mut self) -> &mut FileShape {
+        if self.counts.shapes.is_empty() {
+            self.start_file(Place::Split);
+        }
+        self.counts.shapes.last_mut().expect("one was started")
+    }
+
     /// Names the columns of the originals, if the answer shows those.
     pub fn keep_header<'c>(&mut self, names: impl IntoIterator<Item = &'c str>) {
         if self.settings.keep_originals {
-            self.counts.header = Some(names.into_iter().map(String::from).collect());
+            self.shape().header = Some(names.into_iter().map(String::from).collect());
         }
     }
 
@@ -97,9 +113,13 @@ impl<'a, T: Serialize> RecordSink<'a, T> {
         }
     }
 
-    /// Likewise.
+    /// Likewise, if the answer shows whole rows.
     pub fn keep_json(&mut self, line: &str) {
-        if let Some(original) = &mut self.next_original {
+        if let Some(original) = self
+            .next_original
+            .as_mut()
+            .filter(|_| self.settings.keep_rows)
+        {
             original.json = line.into();
         }
     }
@@ -127,7 +147,7 @@ impl<'a, T: Serialize> RecordSink<'a, T> {
 
     /// Says how long these vectors are, so that the driver can compare that with other files.
     pub fn keep_dimensions(&mut self, dimensions: usize) {
-        self.counts.dimensions = Some(dimensions);
+        self.shape().dimensions = Some(dimensions);
     }
 
     /// Adds the next record; one without a payload is empty.

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Location;
 use super::measurements::{Binning, LeftOut};
 use super::repeated::Leaders;
+use super::{Location, Place};
 use crate::records::{BATCH, Batch, Origin};
 use crate::streaming::{Kind, Reader, Writer};
 
@@ -30,12 +30,34 @@ pub(super) struct SplitCounts {
     pub most_repeated: Leaders,
     /// A fault of a whole file, which `--skip-bad` does not pass.
     pub failure: Option<Fault>,
-    /// The names of the columns of the originals.
-    pub header: Option<Vec<String>>,
+    /// A file that is like the one before it may be left out.
+    pub shapes: Vec<FileShape>,
     pub binning: Option<Binning>,
     pub left_out: LeftOut,
+}
+
+/// What files must agree on.
+#[derive(Serialize, Deserialize)]
+pub(super) struct FileShape {
+    pub file: Location,
+    /// The names of the columns of the originals.
+    pub header: Option<Vec<String>>,
     /// The length of all its vectors, in a format where that is fixed.
     pub dimensions: Option<usize>,
+}
+
+impl FileShape {
+    pub fn unknown(place: Place) -> Self {
+        Self {
+            file: place.whole(),
+            header: None,
+            dimensions: None,
+        }
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.header == other.header && self.dimensions == other.dimensions
+    }
 }
 
 #[derive(Serialize, Deserialize)]

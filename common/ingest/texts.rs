@@ -3,11 +3,11 @@
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
-use super::text::DocumentSink;
-use super::{InputSettings, Place, Source};
+use super::text::{Document, Documents};
+use super::{InputSettings, Place, RecordSink, Source};
 use crate::base::wording::quoted;
 use crate::formats::file::InputFile;
-use crate::formats::table::{NUMBERS_ARE_NO_TEXT, NamedTable, Row, TableFormat, is_missing};
+use crate::formats::table::{NUMBERS_ARE_NO_TEXT, NamedTable, Portion, Row, is_missing};
 
 /// The column that is read when the user names none.
 const DEFAULT_COLUMN: &str = "text";
@@ -36,33 +36,36 @@ impl<'a> TextReader<'a> {
         &self,
         file: InputFile,
         place: Place,
-        documents: &mut DocumentSink,
+        documents: &mut Documents,
+        sink: &mut RecordSink<Document>,
     ) -> Result<()> {
         let mut lines = file.into_lines(self.source.table.encoding.as_deref())?;
-        documents.sink.keep_header([DEFAULT_COLUMN]);
-        while !documents.sink.has_failed()
+        sink.keep_header([DEFAULT_COLUMN]);
+        while !sink.has_failed()
             && let Some(line) = lines.read()?
         {
             let location = || place.line(line.number);
             match line.text {
                 Ok(text) => {
-                    documents.sink.keep_original(|| text.into(), [text]);
-                    let text = self.compared(text, documents);
-                    documents.push_text(None, text, self.settings.terms, location)?;
+                    let row = self.settings.keep_rows.then_some(text);
+                    sink.keep_original(|| text.into(), row);
+                    let text = self.compared(text, sink);
+                    documents.push_text(None, text, self.settings.terms, location, sink)?;
                 }
-                Err(ref reason) => documents.sink.reject(location(), reason)?,
+                Err(ref reason) => sink.reject(location(), reason)?,
             }
         }
-        documents.sink.passed_lines(lines.number() - 1);
+        sink.passed_lines(lines.number() - 1);
         Ok(())
     }
 
     pub fn read_table(
         &self,
         file: InputFile,
-        format: TableFormat,
+        portion: Portion,
         place: Place,
-        documents: &mut DocumentSink,
+        documents: &mut Documents,
+        sink: &mut RecordSink<Document>,
     ) -> Result<()> {
         let Source {
             text,
@@ -78,8 +81,11 @@ impl<'a> TextReader<'a> {
         .to_owned()];
         let names = if text.is_empty() { &default[..] } else { text };
         let wanted = names.iter().chain(id).cloned().collect_vec();
-        let mut table =
-            NamedTable::open(file, format, options, &wanted, self.settings.keep_originals)?;
+        let (format, keeps_rows) = (
+            self.source.table_format(place.name()),
+            self.settings.keep_rows,
+        );
+        let mut table = NamedTable::open(file, format, options, &wanted, keeps_rows)?;
         // A file with nothing in it, such as an empty part, has no columns to miss.
         if table.header().is_empty() {
             return Ok(());
@@ -103,12 +109,12 @@ impl<'a> TextReader<'a> {
             );
         }
         let id = id.as_ref().map(|name| table.column(name)).transpose()?;
-        documents
-            .sink
-            .keep_header(table.header().iter().map(String::as_str));
+        let shown = if keeps_rows { table.header().len() } else { 0 };
+        sink.keep_header(table.header()[..shown].iter().map(String::as_str));
+        table.move_to(portion)?;
 
         let (mut row, mut text) = (Row::default(), String::new());
-        while !documents.sink.has_failed() && table.read(&mut row)? {
+        while !sink.has_failed() && table.read(&mut row)? {
             let location = || place.line(row.line);
             let words = |&column: &usize| {
                 let name = || quoted(&table.header()[column]);
@@ -119,32 +125,32 @@ impl<'a> TextReader<'a> {
             let cells: Vec<_> = match row.fault.clone().map_or_else(cells, Err) {
                 Ok(cells) => cells,
                 Err(reason) => {
-                    documents.sink.reject(location(), reason)?;
+                    sink.reject(location(), reason)?;
                     continue;
                 }
             };
-            documents.sink.keep_original(
+            sink.keep_original(
                 || cells.iter().filter(|cell| !cell.is_empty()).join(" "),
-                row.shown_cells().take(table.header().len()),
+                row.shown_cells().take(shown),
             );
-            documents.sink.keep_json(&row.json);
+            sink.keep_json(&row.json);
             text.clear();
             for cell in &cells {
-                let cell = self.compared(cell, documents);
+                let cell = self.compared(cell, sink);
                 let is_edge = text.is_empty() || cell.is_empty();
                 text.extend([if is_edge { "" } else { " " }, cell]);
             }
             let id = id.map(|column| row.typed(column).shown());
-            documents.push_text(id.as_deref(), &text, self.settings.terms, location)?;
+            documents.push_text(id.as_deref(), &text, self.settings.terms, location, sink)?;
         }
-        documents.sink.passed_lines(table.passed_lines());
+        sink.passed_lines(table.passed_lines());
         Ok(())
     }
 
     /// A missing value or a placeholder would match its like, so it counts as empty.
-    fn compared<'c>(&self, cell: &'c str, documents: &mut DocumentSink) -> &'c str {
+    fn compared<'c>(&self, cell: &'c str, sink: &mut RecordSink<Document>) -> &'c str {
         if is_missing(cell) && !cell.trim().is_empty() {
-            documents.sink.count_missing();
+            sink.count_missing();
             ""
         } else if self.is_placeholder(cell) {
             ""

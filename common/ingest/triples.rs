@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
-use super::text::{Document, DocumentSink};
+use super::text::{Document, Documents};
 use super::{Location, Place, RecordSink, Source};
 use crate::base::Resources;
 use crate::base::wording::{counted, quoted};
@@ -83,8 +83,7 @@ impl Triples {
             push(&mut by_first_row, run)?;
         }
 
-        let mut documents =
-            DocumentSink::new(sink, self.resources.data_bytes() / 3, &self.resources);
+        let mut documents = Documents::new(self.resources.data_bytes() / 3, &self.resources);
         let mut runs = by_first_row.finish().peekable();
         while let Some(run) = runs.next().transpose()? {
             if run.number == run.first {
@@ -95,12 +94,14 @@ impl Triples {
                 documents.add_named(feature, weight);
             }
             if !matches!(runs.peek(), Some(Ok(next)) if next.first == run.first) {
-                documents.end_record(Some(&run.id), || {
-                    Location::Named(format!("the id {}", quoted(&run.id)))
-                })?;
+                documents.end_record(
+                    Some(&run.id),
+                    || Location::Named(format!("the id {}", quoted(&run.id))),
+                    sink,
+                )?;
             }
         }
-        documents.end_dictionary()
+        documents.end_dictionary(sink)
     }
 
     fn end_run(&mut self) -> Result<()> {

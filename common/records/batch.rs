@@ -1,8 +1,6 @@
 //! Records on the wire.
 
-use std::env;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -10,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::Side;
 use super::picture::Picture;
 use crate::base::sample::mix;
-use crate::streaming::{Kind, Pack};
+use crate::streaming::{Kind, Pack, task};
 
 pub const BATCH: Kind<Batch> = Kind::new('R');
 /// Its payloads are [`Original`]s, which every record but a bad one has.
@@ -66,14 +64,10 @@ pub struct Label {
 impl Origin {
     /// The split that this map task reads.
     pub fn of_this_task(side: Side) -> Result<Self> {
-        let variable = |name: &str| {
-            env::var(name).with_context(|| format!("{name} is not set: this is not a map task"))
-        };
-        let start = variable("mapreduce_map_input_start")?.parse()?;
         Ok(Self {
             side,
-            file: variable("mapreduce_map_input_file")?,
-            start,
+            file: task::property("mapreduce_map_input_file")?,
+            start: task::property("mapreduce_map_input_start")?,
         })
     }
 }

@@ -15,6 +15,7 @@ mod reader;
 mod reporter;
 pub mod sorter;
 mod spool;
+pub mod task;
 #[cfg(test)]
 mod tests;
 mod writer;

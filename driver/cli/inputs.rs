@@ -3,22 +3,26 @@
 mod lakehouse;
 mod photos;
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::collections::HashMap;
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use simjoin::ingest::Source;
+use simjoin::ingest::{BUNDLE_FILE, Source};
 use simjoin::streaming::Reader;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::hadoop::cluster::{Cluster, Listing, remote_input};
+use crate::hadoop::cluster::{Cluster, Listing, RemoteInput, remote_input};
 
+#[derive(Default)]
 pub struct Input {
     files: Vec<PathBuf>,
     /// What the user named, if the files are on the cluster.
     globs: Vec<String>,
+    /// Of the files on the cluster.
+    listed_sizes: HashMap<PathBuf, u64>,
 }
 
 impl Input {
@@ -33,8 +37,8 @@ impl Input {
     }
 
     fn list(paths: &[PathBuf], cluster: Option<&Cluster>) -> Result<Self> {
-        if let Some((globs, files)) = remote_input(paths, cluster, Listing::Parts)? {
-            return Ok(Self { files, globs });
+        if let Some(remote) = remote_input(paths, cluster, Listing::Parts)? {
+            return Ok(Self::on_cluster(remote));
         }
         let mut files = Vec::new();
         for path in paths {
@@ -56,8 +60,28 @@ impl Input {
         files.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         Ok(Self {
             files,
-            globs: Vec::new(),
+            ..Self::default()
         })
+    }
+
+    fn on_cluster(RemoteInput { globs, files }: RemoteInput) -> Self {
+        let sizes = files
+            .iter()
+            .filter_map(|file| Some(((&file.uri).into(), file.bytes?)));
+        Self {
+            listed_sizes: sizes.collect(),
+            files: files.into_iter().map(|file| file.uri.into()).collect(),
+            globs,
+        }
+    }
+
+    /// Of each file, unless it is a pipe.
+    pub fn sizes(&self) -> Vec<Option<u64>> {
+        let size = |file: &PathBuf| match self.is_remote() || is_stdin(file) {
+            true => self.listed_sizes.get(file).copied(),
+            false => Some(file.metadata().ok().filter(Metadata::is_file)?.len()),
+        };
+        self.files.iter().map(size).collect()
     }
 
     pub fn globs(&self) -> &[String] {
@@ -91,10 +115,24 @@ impl Input {
         if source.remote {
             return Ok(());
         }
-        for (number, file) in self.files.iter().enumerate() {
-            stage_file(file, &folder.join(source.staged_name(number)), state)
-                .with_context(|| format!("cannot read {}", source.files[number]))?;
+        let mut bundle = None;
+        for (number, place) in source.places_in_bundle().into_iter().enumerate() {
+            let file = &self.files[number];
+            match place {
+                Some(place) => {
+                    let bundle = match &mut bundle {
+                        Some(bundle) => bundle,
+                        none => {
+                            none.insert(BufWriter::new(File::create(folder.join(BUNDLE_FILE))?))
+                        }
+                    };
+                    add_to_bundle(file, place.end - place.start, bundle, state)
+                }
+                None => stage_file(file, &folder.join(source.staged_name(number)), state),
+            }
+            .with_context(|| format!("cannot read {}", source.files[number]))?;
         }
+        bundle.map_or(Ok(()), |mut bundle| bundle.flush())?;
         Ok(())
     }
 }
@@ -118,7 +156,7 @@ pub fn short_name(files: &[String]) -> String {
 }
 
 /// Unlike the time of last change, `ctime` cannot be set back.
-fn add_file_state(state: &mut Xxh3, file: &fs::Metadata) {
+fn add_file_state(state: &mut Xxh3, file: &Metadata) {
     let facts = (
         file.ino(),
         file.len(),
@@ -169,6 +207,13 @@ fn stage_file(file: &Path, staged: &Path, state: &mut Xxh3) -> Result<()> {
         }
         _ => spool(opened, staged, state),
     }
+}
+
+fn add_to_bundle(file: &Path, size: u64, bundle: &mut impl Write, state: &mut Xxh3) -> Result<()> {
+    let bytes = fs::read(file)?;
+    ensure!(bytes.len() as u64 == size, "it is still being written");
+    state.update(&bytes);
+    Ok(bundle.write_all(&bytes)?)
 }
 
 /// A pipe can be read only once and only in order, so jobs read a copy.

@@ -75,7 +75,7 @@ fn run(call: &Call) -> Result<()> {
             .flatten(),
     )?;
 
-    let routes = route::of_sides(&call.plan.input, &call.inputs)?;
+    let routes = route::of_sides(&call.plan, &call.inputs)?;
     let workspace = Workspace::create(call)?;
     variables::write(call, &routes, &workspace)?;
     json_file::save(workspace.scratch.join(PLAN_FILE), &call.plan)?;

@@ -2,90 +2,93 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use encoding_rs::{Encoding, UTF_8};
 use simjoin::formats::compression::Compression;
 use simjoin::formats::{Format, compression};
 use simjoin::ingest::svmlight::{Parsed, Parser};
-use simjoin::ingest::{InputSettings, Source};
+use simjoin::ingest::{InputSettings, Source, import};
+use simjoin::plan::Plan;
 use simjoin::records::Side;
 
 use crate::inputs::{Input, is_stdin};
 
-/// A smaller JSON Lines file is read whole, so that no split is too short to show the keys.
-const SPLIT_JSON_BYTES: u64 = 16 << 20;
-/// A smaller table of measurements is read faster than a task starts.
+/// A smaller table is read faster than a task starts.
 const SPLIT_TABLE_BYTES: u64 = 64 << 10;
-const PEEKED_BYTES: u64 = 4096;
+const PEEKED_BYTES: u64 = 64 << 10;
 
 pub struct Route {
     pub side: Side,
     /// It is read file by file, not in splits.
     pub is_imported: bool,
+    /// It is a table in splits, which may turn out to end inside quotes.
+    pub is_split_table: bool,
     /// It has ids, and several tasks read them.
     pub has_spread_ids: bool,
     /// It is looked at first, to settle what the bins are.
     pub is_surveyed: bool,
 }
 
-pub fn of_sides(settings: &InputSettings, inputs: &[Input]) -> Result<Vec<Route>> {
+pub fn of_sides(plan: &Plan, inputs: &[Input]) -> Result<Vec<Route>> {
+    let settings = &plan.input;
     let histograms = settings.payload.histogram_bins().is_some();
-    let measurements = settings.measurements();
-    let is_measured = measurements.is_some();
-    let is_wide = measurements.is_some_and(|settings| settings.columns[0].is_empty());
+    let is_measured = settings.measurements().is_some();
     let has_several_tables = histograms && settings.has_several_tables();
     let mut routes = Vec::new();
     for ((side, source), input) in settings.sides().zip(inputs) {
-        let is_lines = match source.format {
-            Format::Svmlight | Format::Txt => true,
-            _ if is_measured => are_splits_worthwhile(source, input, is_wide),
-            // Splits could disagree on the order of the columns.
-            Format::Jsonl => !histograms && !settings.keep_originals,
-            _ => false,
-        };
-        // Of the ways to compress, only gzip is sure to be read by every cluster.
-        let is_for_hadoop =
-            |name: &String| name.ends_with(".gz") || compression::strip_extension(name).is_none();
-        let mut in_splits =
-            is_lines && source.table.encoding.is_none() && source.files.iter().all(is_for_hadoop);
-        for (file, name) in input
+        let mut in_splits = suits_splits(settings, source);
+        let local_files = input
             .files()
             .iter()
             .zip(&source.files)
-            .filter(|_| !source.remote)
-        {
-            in_splits = in_splits && can_be_split(file, source).with_context(|| name.clone())?;
+            .filter(|_| !source.remote);
+        // The first text file also shows a wrong guess at the format.
+        let looked_at = if in_splits {
+            usize::MAX
+        } else {
+            usize::from(source.format == Format::Txt)
+        };
+        for (file, name) in local_files.take(looked_at) {
+            in_splits &= can_be_split(file, source).with_context(|| name.clone())?;
         }
-        let has_ids =
-            (histograms || source.id.is_some()) && source.format.table().is_some() && !is_measured;
+        let is_table = source.format.table().is_some();
+        let has_ids = (histograms || source.id.is_some()) && is_table && !is_measured;
         // One table on the right has no other to give its order to.
-        let may_lead =
-            source.format.table().is_some() && (side == Side::Left || source.files.len() > 1);
-        let has_several_tasks = source.files.len() > 1 || settings.can_share_files(source);
+        let may_lead = is_table && (side == Side::Left || source.files.len() > 1);
+        let has_several_tasks = in_splits || import::ranges(source, plan.resources.cores).len() > 1;
         routes.push(Route {
             side,
             is_imported: !in_splits,
-            has_spread_ids: has_ids && (in_splits || has_several_tasks),
+            is_split_table: in_splits && is_table,
+            has_spread_ids: has_ids && has_several_tasks,
             is_surveyed: (is_measured && histograms) || (has_several_tables && may_lead),
         });
     }
     Ok(routes)
 }
 
-/// Whether to try a table of measurements in splits, rather than by a task for each file.
-fn are_splits_worthwhile(source: &Source, input: &Input, is_wide: bool) -> bool {
+/// As far as the options, the names and the sizes tell.
+fn suits_splits(settings: &InputSettings, source: &Source) -> bool {
+    let packed = |name: &&String| compression::strip_extension(name).is_some();
+    let mut compressed = source.files.iter().filter(packed);
+    let is_large = |size: &Option<u64>| size.is_none_or(|size| size >= SPLIT_TABLE_BYTES);
     // The columns of JSON Lines are known only from all of its lines.
-    let has_lines = source.format == Format::Csv || (source.format == Format::Jsonl && !is_wide);
-    let is_large = |file: &PathBuf| {
-        file.metadata()
-            .is_ok_and(|file| file.len() >= SPLIT_TABLE_BYTES)
+    let needs_all_columns = match settings.measurements() {
+        Some(measurements) => measurements.columns[0].is_empty(),
+        None => settings.keep_rows || settings.payload.histogram_bins().is_some(),
     };
-    let is_compressed = |name: &String| compression::strip_extension(name).is_some();
-    has_lines
-        && !source.files.iter().any(is_compressed)
-        && (source.remote || input.files().iter().any(is_large))
+    let has_lines = match source.format {
+        // Of the ways to compress, only gzip is sure to be read by every cluster.
+        Format::Svmlight | Format::Txt => compressed.all(|name| name.ends_with(".gz")),
+        Format::Jsonl if needs_all_columns => false,
+        Format::Csv | Format::Jsonl => {
+            compressed.next().is_none() && source.sizes.iter().any(is_large)
+        }
+        _ => false,
+    };
+    has_lines && source.table.encoding.is_none() && !source.has_many_small_files()
 }
 
 /// Hadoop cuts lines at single bytes, and knows gzip only by a file's name.
@@ -95,7 +98,6 @@ fn can_be_split(path: &Path, source: &Source) -> Result<bool> {
         return Ok(false);
     }
     let file = File::open(path).context("cannot be read")?;
-    let is_small_json = source.format == Format::Jsonl && file.metadata()?.len() < SPLIT_JSON_BYTES;
     let mut start = Vec::new();
     file.take(PEEKED_BYTES).read_to_end(&mut start)?;
     if source.format == Format::Txt && source.is_format_a_guess && is_svmlight(&start) {
@@ -103,8 +105,12 @@ fn can_be_split(path: &Path, source: &Source) -> Result<bool> {
     }
     let is_utf16 = Encoding::for_bom(&start).is_some_and(|(encoding, _)| encoding != UTF_8);
     let is_named_gzip = path.extension().is_some_and(|end| end == "gz");
-
-    Ok(!is_small_json && !is_utf16 && (is_named_gzip || Compression::of(&start).is_none()))
+    let mut whole_lines = start.split(|&byte| byte == b'\n').rev().skip(1);
+    let has_rows_of_several_lines = source.format == Format::Csv
+        && whole_lines.any(|line| memchr::memchr_iter(b'"', line).count() % 2 == 1);
+    Ok(!is_utf16
+        && !has_rows_of_several_lines
+        && (is_named_gzip || Compression::of(&start).is_none()))
 }
 
 fn is_svmlight(start: &[u8]) -> bool {

@@ -15,7 +15,6 @@ const FILES: &[(&str, &str)] = embedded![
     "scripts/chains/cosine.sh",
     "scripts/chains/emd.sh",
     "scripts/chains/histograms.sh",
-    "scripts/chains/measurements.sh",
     "scripts/chains/records.sh",
     "scripts/engines/hadoop.sh",
     "scripts/engines/hadoop/client.sh",

@@ -57,6 +57,8 @@ fn add_input(variables: &mut Assignments, input: &InputSettings, routes: &[Route
     variables.set("input_sides", sides(|_| true));
     // The sides that are read file by file, not in splits.
     variables.set("input_imported", sides(|route| route.is_imported));
+    // The sides that are tables in splits.
+    variables.set("input_split_tables", sides(|route| route.is_split_table));
     // The sides with ids that several tasks read.
     variables.set("input_with_ids", sides(|route| route.has_spread_ids));
     // The sides that are looked at first, to settle what the bins are.

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -19,6 +20,12 @@ pub enum Step {
     Splits { jobs: Vec<String> },
     /// Copy the parts in one folder to a new one, with long lines put together again
     JoinPieces { from: PathBuf, to: PathBuf },
+    /// Likewise if the job cut any line, and else link to its folder
+    Publish {
+        job: String,
+        from: PathBuf,
+        to: PathBuf,
+    },
     /// Print a hash of the text AFTER, and of the names and bytes of the files in a folder
     Fingerprint { folder: PathBuf, after: String },
 }
@@ -33,6 +40,10 @@ pub fn run(step: Step) -> Result<()> {
         // A property that Hadoop ignores leaves the cluster's and the user's sizes in force.
         Step::Splits { .. } => println!("simjoin.splits=any"),
         Step::JoinPieces { from, to } => join_pieces(&from, &to)?,
+        Step::Publish { job, from, to } => match has_pieces(&[job])? {
+            true => join_pieces(&from, &to)?,
+            false => symlink(from, to)?,
+        },
         Step::Fingerprint { folder, after } => println!("{:032x}", fingerprint(&folder, &after)?),
     }
     Ok(())

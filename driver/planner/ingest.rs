@@ -1,8 +1,12 @@
 //! The planning steps that lead from the user's files to numbered records.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::Subcommand;
+use simjoin::base::job_report::JobReport;
 use simjoin::base::json_file;
+use simjoin::formats::table::DOUBTFUL_SPLITS_COUNTER;
 use simjoin::ingest::text::planning;
 use simjoin::ingest::{IngestPlan, SUMMARY_FILE, import, number_rows};
 use simjoin::records::{ROWS_FILE, Side};
@@ -12,12 +16,15 @@ use crate::datasets::fetched;
 
 #[derive(Subcommand)]
 pub enum Step {
-    /// List a side's files for the import
+    /// List a side's files in a folder, for the import
     Imports {
         side: Side,
+        folder: PathBuf,
         #[arg(long)]
-        survey: bool,
+        one_task: bool,
     },
+    /// Print whether the splits that a job has read were `sound` or `doubtful`
+    SplitsRead { job: String },
     /// Print how many reducers are to count the terms
     Terms,
     /// Print how the terms reach the documents: side-file or shuffle
@@ -31,7 +38,15 @@ pub enum Step {
 pub fn run(step: Step) -> Result<()> {
     let plan = &IngestPlan::load()?;
     match step {
-        Step::Imports { side, survey } => import::write_list(plan, side, survey)?,
+        Step::Imports {
+            side,
+            folder,
+            one_task,
+        } => import::write_list(plan, side, one_task, &folder)?,
+        Step::SplitsRead { job } => match JobReport::load(&job)?.counter(DOUBTFUL_SPLITS_COUNTER) {
+            0 => println!("sound"),
+            _ => println!("doubtful"),
+        },
         Step::Terms => println!("{}", planning::terms_reducers(plan)?),
         Step::TermsWay => println!("{}", planning::terms_way(plan)?),
         Step::Weigh => println!("{}", planning::weigh_reducers(plan)?),

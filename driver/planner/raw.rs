@@ -6,8 +6,6 @@ use anyhow::{Context, Result};
 use clap::Subcommand;
 use itertools::Itertools;
 use simjoin::answer::histograms::GROUND_TABLE_FILE;
-use simjoin::base::job_report::JobReport;
-use simjoin::ingest::measurements::splits::DOUBTFUL_SPLITS_COUNTER;
 use simjoin::ingest::measurements::{self, Grid, gather};
 use simjoin::ingest::reading::SURVEY_FILE;
 use simjoin::ingest::{IngestPlan, Raw, bin_order};
@@ -24,8 +22,6 @@ pub enum Step {
     Bins { surveys: Vec<String> },
     /// Print how many reducers are to gather a side's measurements
     Gatherers { side: Side },
-    /// Print how the measurements are to be read, after a job has tried their splits: splits or files
-    Gathered { job: String },
     /// Write the bins as CSV, or for values that wrap around the costs between them
     GroundTable,
 }
@@ -44,11 +40,6 @@ pub fn run(step: Step) -> Result<()> {
         }
         Step::Gatherers { side } => {
             gather::reducers(&plan, side).map(|reducers| println!("{reducers}"))
-        }
-        Step::Gathered { job } => {
-            let are_sound = JobReport::load(&job)?.counter(DOUBTFUL_SPLITS_COUNTER) == 0;
-            println!("{}", if are_sound { "splits" } else { "files" });
-            Ok(())
         }
         Step::GroundTable => {
             let rows = match plan

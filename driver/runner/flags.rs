@@ -39,6 +39,9 @@ pub struct Flags {
     /// Where tasks keep their data [default: the system's temporary folder]
     #[arg(long)]
     pub scratch: Option<PathBuf>,
+    /// Where to write the report, besides the output folder
+    #[arg(long)]
+    pub report: Option<PathBuf>,
     /// Stop, and end all tasks, when stdin closes
     #[arg(long)]
     pub lifeline: bool,

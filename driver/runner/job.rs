@@ -68,7 +68,9 @@ pub fn run(flags: &Flags) -> Result<()> {
     drop(scratch);
     report.peak_bytes = Some(process::peak_bytes()?);
     report.seconds = started.elapsed().as_secs_f64();
-    json_file::save(flags.output.join(REPORT_FILE), &report)?;
+    for path in flags.report.iter().chain([&flags.output.join(REPORT_FILE)]) {
+        json_file::save(path, &report)?;
+    }
     File::create(flags.output.join("_SUCCESS"))?;
     Ok(())
 }

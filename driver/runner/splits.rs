@@ -13,6 +13,8 @@ use simjoin::streaming::{MAX_LINE_BYTES, Piece, RawLines, Reader};
 /// In a job's output folder, beside `_SUCCESS`.
 pub const REPORT_FILE: &str = "_report.json";
 
+/// A task takes longer to start than to read less than this.
+const MIN_SPLIT_BYTES: u64 = 128 << 10;
 const MAX_SPLIT_BYTES: u64 = 256 << 20;
 /// A size that suits a test's input would cut a later job's into thousands of tasks.
 const MAX_TEST_SPLITS: u64 = 12;
@@ -44,14 +46,14 @@ pub fn cut(inputs: &[PathBuf], slots: u64, split_bytes: Option<u64>) -> Result<V
             });
         }
     }
-    // Like Hadoop, cut even a tiny input in two. Whole rounds of tasks leave no core idle.
+    // Whole rounds of tasks leave no core idle.
     let total: u64 = files.iter().map(|file| file.length).sum();
     let tasks = total
         .div_ceil(MAX_SPLIT_BYTES)
-        .max(2)
+        .max(1)
         .next_multiple_of(slots);
     let asked = split_bytes.map(|bytes| bytes.max(total / MAX_TEST_SPLITS));
-    let size = asked.unwrap_or(total / tasks).max(1);
+    let size = asked.unwrap_or((total / tasks).max(MIN_SPLIT_BYTES));
 
     let mut splits = Vec::new();
     for mut rest in files {
@@ -149,5 +151,20 @@ fn next_line_start(mut file: &File, mut offset: u64) -> Result<u64> {
         reader.consume(line_end + 1);
         let is_crlf = is_cr && reader.fill_buf()?.first() == Some(&b'\n');
         return Ok(offset + line_end as u64 + 1 + u64::from(is_crlf));
+    }
+}
+
+#[test]
+fn only_a_large_file_is_cut_for_every_core() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for (bytes, slots, tasks) in [
+        (2000, 2, 1),
+        (2000, 64, 1),
+        (1 << 20, 2, 2),
+        (1 << 24, 64, 64),
+    ] {
+        file.as_file().set_len(bytes).unwrap();
+        let splits = cut(&[file.path().into()], slots, None).unwrap();
+        assert_eq!(splits.len(), tasks);
     }
 }

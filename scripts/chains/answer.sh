@@ -82,8 +82,7 @@ confirm_copies() {
     --mapper simjoin-candidates-map --reducer simjoin-candidates-reduce
   plan_into reducers confirm
   if [[ -e inputs/left.uris ]]; then
-    # The engine ships its script by itself only for a mapper.
-    photos=(--reducer "simjoin-confirm-reduce -- $(engine_fetch_command)" --file scripts/engines/hadoop/fetch.sh)
+    photos=(--reducer "simjoin-confirm-reduce -- $(engine_fetch_command)")
   fi
   job confirm 'comparing photos in detail' --input candidates --mapper simjoin-confirm-map "${photos[@]}" --reducers "$reducers"
   from_copies=(--input confirm)

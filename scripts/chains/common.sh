@@ -68,6 +68,12 @@ job() {
   echo "@done $job_name $job_doing" >&2
 }
 
+# discard_job NAME: forgets the job that has just run, so that another can take its name.
+discard_job() {
+  chain_may_reuse=
+  engine_discard "$1"
+}
+
 # Sets variable $1 to stage command $2 as Hadoop takes it, and notes the programs to ship.
 job_command() {
   local word words command=()

@@ -1,23 +1,18 @@
 # The start of both chains: from the user's files to batches of records.
 # shellcheck shell=bash disable=SC2154
 
-source scripts/chains/measurements.sh
-
 # Parses each side once. Afterwards `records` names the datasets, and `from_records` holds the
 # options that make them a job's input. `from_originals` does so for the records as they were typed.
 read_records() {
   local side name from_ids=() survey=()
   records=() from_records=()
-  for side in $input_imported; do plan imports "$side"; done
   [[ -z $input_surveyed ]] || settle_bins
   for side in $input_sides; do
     name=input_name_$side
     if [[ -n $input_is_gathered ]]; then
-      gather_measurements "$side" "${!name}"
-    elif [[ $input_imported == *$side* ]]; then
-      import_job "records-$side" "reading ${!name}" "$side" '' ${survey[@]+"${survey[@]}"}
+      gather_measurements "${!name}"
     else
-      job "records-$side" "reading ${!name}" --source "inputs/$side" --mapper "simjoin-records-map --side $side"
+      read_job "records-$side" "reading ${!name}" '' ${survey[@]+"${survey[@]}"}
     fi
     records+=("records-$side")
     from_records+=(--input "records-$side")
@@ -31,15 +26,45 @@ read_records() {
   [[ -z $input_has_terms ]] || weigh_terms
 }
 
-# import_job NAME DOING SIDE FLAGS [OPTION]...: a job whose tasks open the side's files.
-import_job() {
-  local side=$3 mapper="simjoin-import-map --side $3 $4" list=imports/records-$3
-  [[ $4 != --survey ]] || list=imports/survey-$side
-  if [[ ! -e inputs/$side.uris ]]; then
-    job "$1" "$2" --source "$list" --mapper "$mapper" --file "inputs/$side" "${@:5}"
+# read_job NAME DOING FLAGS [OPTION]...: a job whose mappers read the files of $side.
+read_job() {
+  local mapper="simjoin-records-map --side $side $3" splits
+  if [[ $input_imported == *$side* ]]; then
+    import_job '' "$@"
+  elif [[ $input_split_tables == *$side* ]]; then
+    job "$1" "$2" --source "inputs/$side" --mapper "$mapper -- $(engine_fetch_command)" "${@:4}"
+    # A split that ends inside quotes shows only now.
+    plan_into splits splits-read "$1"
+    when "$splits" doubtful read_whole_files "$@"
   else
-    job "$1" "$2" --source "$list" --mapper "$mapper -- $(engine_fetch_command)" "${@:5}"
+    job "$1" "$2" --source "inputs/$side" --mapper "$mapper" "${@:4}"
   fi
+}
+
+read_whole_files() {
+  discard_job "$1"
+  import_job '' "$1" "$2 again, without splits" "${@:3}"
+}
+
+# import_job LIST_FLAG NAME DOING FLAGS [OPTION]...: likewise, and its tasks open the files.
+import_job() {
+  local mapper="simjoin-import-map --side $side $4" list=imports/$2
+  plan imports "$side" "$list" ${1:+"$1"}
+  if [[ ! -e inputs/$side.uris ]]; then
+    job "$2" "$3" --source "$list" --mapper "$mapper" --file "inputs/$side" "${@:5}"
+  else
+    job "$2" "$3" --source "$list" --mapper "$mapper -- $(engine_fetch_command)" "${@:5}"
+  fi
+}
+
+# From tables of observations to records. An id's rows may be in any split of any file. The reducers
+# of the first job aim their lines at as many reducers as they are.
+gather_measurements() {
+  local reducers
+  plan_into reducers gatherers "$side"
+  read_job "gather-$side" "reading $1" '' --reducer simjoin-gather-reduce --reducers "$reducers" ${survey[@]+"${survey[@]}"}
+  job "records-$side" "ordering the records of $1" --input "gather-$side" --mapper cat \
+    --reducer "simjoin-order-reduce --side $side" --reducers "$reducers"
 }
 
 # Finds the order of the bins in tables of histograms. For measurements, it chooses the bins from the
@@ -47,9 +72,13 @@ import_job() {
 settle_bins() {
   local side name surveys=()
   for side in $input_surveyed; do
-    plan imports "$side" --survey
     name=input_name_$side
-    import_job "survey-$side" "finding the bins of ${!name}" "$side" --survey
+    local surveying=("survey-$side" "finding the bins of ${!name}" --survey)
+    if [[ -n $input_is_gathered ]]; then
+      read_job "${surveying[@]}"
+    else
+      import_job --one-task "${surveying[@]}"
+    fi
     engine_fetch "survey-$side"
     surveys+=("survey-$side")
   done

@@ -71,12 +71,18 @@ engine_run() {
   hadoop_unfinished=
 }
 
+# Forgets the latest job, $1.
+engine_discard() {
+  client_fs -rm -r -f -skipTrash "$(<"datasets/$1")"
+  work_dir_previous=$work_dir_earlier
+}
+
 # Makes dataset $1 readable as fetched/$1.
 engine_fetch() {
   client_fs -get "$(<"datasets/$1")" "fetched/$1"
 }
 
-# Prints what a task runs, with a URI appended, to get that file on stdout.
+# Prints what a task runs, with URIs appended, to get those files on stdout.
 engine_fetch_command() {
   echo 'bash ./fetch.sh'
 }
@@ -129,7 +135,7 @@ hadoop_replace_with_joined() {
 hadoop_shipped_files() {
   local item files=("${job_files[@]}") folder='' IFS=,
   for item in ${job_programs[@]+"${job_programs[@]}"}; do files+=("bin/$item"); done
-  [[ $job_mapper != *./fetch.sh* ]] || files+=(scripts/engines/hadoop/fetch.sh)
+  [[ $job_mapper$job_reducer != *./fetch.sh* ]] || files+=(scripts/engines/hadoop/fetch.sh)
   # Hadoop makes each path absolute, then splits at commas and parses the pieces as URIs.
   [[ $PWD =~ ^[[:alnum:]_./-]+$ ]] || folder=/proc/self/cwd/
   printf '%s\n' "${files[*]/#/$folder}"
@@ -146,8 +152,8 @@ hadoop_add_source() {
     local uri
     while IFS= read -r uri; do inputs+=(-input "$uri"); done <"$1.uris"
   else
-    client_fs -put "$1" "$hadoop_scratch/$job_name-input"
-    hadoop_add_input "$hadoop_scratch/$job_name-input"
+    client_fs -put "$1" "$hadoop_scratch/$job_name-${1%%/*}"
+    hadoop_add_input "$hadoop_scratch/$job_name-${1%%/*}"
   fi
 }
 

@@ -4,7 +4,9 @@
 # the file NAME.kept beside it holds a fingerprint of its files and of the datasets before it.
 # shellcheck shell=bash disable=SC2154
 
+# Of the latest job, and of the one before it.
 local_fingerprint=-
+local_earlier_fingerprint=-
 
 # Runs first.
 engine_start() {
@@ -17,15 +19,15 @@ engine_reuse() {
   [[ -f $output.kept ]] || return 1
   found=$(plan fingerprint "$output" "$local_fingerprint" 2>/dev/null) || return 1
   [[ $found == "$(<"$output.kept")" ]] || return 1
-  local_fingerprint=$found
-  ln -s "$output/_report.json" "reports/$1.json"
+  local_earlier_fingerprint=$local_fingerprint local_fingerprint=$found
+  cp "$output/_report.json" "reports/$1.json"
 }
 
 # Runs the job that `job` describes in its job_* variables, and puts its report in place.
 engine_run() {
   local output=$run_data/$job_name item
   local flags=(--name "$job_name" --output "$output" --mapper "$job_mapper")
-  flags+=(--memory "$run_memory" --scratch . --lifeline)
+  flags+=(--memory "$run_memory" --scratch . --lifeline --report "reports/$job_name.json")
   [[ -z $job_combiner ]] || flags+=(--combiner "$job_combiner")
   [[ -z $job_reducer ]] || flags+=(--reducer "$job_reducer" --reducers "$job_reducers")
   [[ -z $job_text_output ]] || flags+=(--text-output)
@@ -36,11 +38,16 @@ engine_run() {
 
   [[ ! -e $output ]] || rm -rf -- "$output"
   "$run_programs/simjoin-run-job" "${flags[@]}"
-  ln -s "$output/_report.json" "reports/$job_name.json"
   if [[ ! $run_data -ef data ]]; then
+    local_earlier_fingerprint=$local_fingerprint
     local_fingerprint=$(plan fingerprint "$output" "$local_fingerprint")
     printf '%s\n' "$local_fingerprint" >"$output.kept"
   fi
+}
+
+# Forgets the latest job, $1.
+engine_discard() {
+  local_fingerprint=$local_earlier_fingerprint
 }
 
 # Makes dataset $1 readable as fetched/$1.
@@ -55,13 +62,7 @@ engine_fetch_command() {
 
 # Hands dataset $1 to the driver, which reads the answer from `result`.
 engine_publish() {
-  local lines
-  plan_into lines lines "$1"
-  if [[ $lines == cut ]]; then
-    plan join-pieces "$run_data/$1" result
-  else
-    ln -s "$run_data/$1" result
-  fi
+  plan publish "$1" "$run_data/$1" result
 }
 
 # Runs last, however the chain ends. The driver removes this engine's scratch data.

@@ -26,7 +26,7 @@ list() {
   local path kind
   for path in "$@"; do
     [[ -d $path ]] && kind=d || kind=-
-    echo "${kind}rw-r--r--   1 ann staff   1 2026-01-02 03:04 hdfs://${path#"$home/hdfs"}"
+    echo "${kind}rw-r--r--   1 ann staff   $(stat -c %s "$path") 2026-01-02 03:04 hdfs://${path#"$home/hdfs"}"
   done
 }
 
@@ -43,6 +43,7 @@ fs() {
     '-ls '*) for path in "${@:2}"; do expand "$path" && list "${found[0]}"/*; done ;;
     '-stat '*) for path in "${@:3}"; do expand "$path" && cksum "${found[@]}"; done ;;
     '-cat '*) expand "$2" && cat "${found[@]}" ;;
+    '-getmerge '*) for path in "${@:2:$#-2}"; do expand "$path" && cat "${found[@]}"; done >"${*: -1}" ;;
     '-mkdir -p') for path in "${@:3}"; do mkdir -p "$(local_path "$path")"; done ;;
     '-put '*) cp -rL "$2" "$(local_path "$3")" ;;
     '-get '*) cp -r "$(local_path "$2")" "$3" ;;
@@ -96,5 +97,9 @@ case "${0##*/} $1" in
   'hadoop jar') jar "${@:3}" ;;
   'yarn logs') printf 'LogAggregationType: AGGREGATED\nLogContents:\n%s\nEnd of LogType:stderr\n' "$(<"$home/stderr")" ;;
   'yarn application') ;;
-  'java '*) fs "${@: -2}" ;;
+  'java '*)
+    echo '[warning] a JVM logs to its stdout'
+    while [[ $1 != -getmerge ]]; do shift; done
+    fs "$@"
+    ;;
 esac

@@ -39,7 +39,8 @@ fn assert_within_budget(lines: &[String], calls: &[&str], jobs: &str) {
         let on = |folder| peaks(&sandbox, &call.replace("INPUT", folder));
         let small = on("small");
         for (job, peak) in on("large") {
-            let code = small[&job];
+            // Only the large input is in splits, whose ids need a job.
+            let code = *small.get(&job).unwrap_or(&small["records-left"]);
             assert!(
                 peak <= code + BUDGET,
                 "{job} took {} bytes for data: {call}",
@@ -73,7 +74,7 @@ fn the_stages_for_texts_keep_to_it() {
             "cosine INPUT --id id -t 0.8 --groups --show --report r.html",
             "cosine INPUT --id id -t 0.8 --show --neighbors 2",
         ],
-        "attach-right digest distinct exhibits features groups join records-left repeats sort terms weigh",
+        "attach-right digest distinct exhibits features groups ids join records-left repeats sort terms weigh",
     );
 }
 
@@ -85,7 +86,7 @@ fn the_stages_for_histograms_keep_to_it() {
     assert_within_budget(
         &lines.collect_vec(),
         &["emd INPUT --grid 24 -t 0.05"],
-        "cells domain join records-left sort",
+        "cells domain ids join records-left sort",
     );
 }
 

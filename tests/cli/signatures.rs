@@ -216,7 +216,7 @@ fn files_splits_budget_and_engine_leave_the_bytes_alone() {
             .env("SIMJOIN_TEST_SHUFFLE", "2");
         assert!(command.succeeds() == expected, "{command:?}");
         assert!(
-            !sandbox.read("stats.json").contains("regather"),
+            !sandbox.read("stats.json").contains("doubtful"),
             "{command:?}"
         );
     }
@@ -238,11 +238,11 @@ fn a_table_whose_splits_cannot_be_trusted_is_read_whole() {
         .write("hadoop/hdfs/utf16.csv", utf16);
     // Wherever a split ends, the next one starts with what looks like a row.
     let note = format!("\"see\n{}\"", "r1,9,9,9,below\n".repeat(20));
-    sandbox.write("quoted.csv", table(&rows, &note));
+    sandbox.write("hadoop/hdfs/quoted.csv", table(&rows, &note));
     let call = |input| format!("emd {input} --id id --value x -t 0.1 --stats stats.json");
     let expected = sandbox.simjoin(&call("plain.csv")).succeeds();
     for mut command in [
-        sandbox.simjoin(&call("quoted.csv")),
+        sandbox.on_hadoop(&call("hdfs:///quoted.csv")),
         sandbox.on_hadoop(&call("hdfs:///utf16.csv")),
     ] {
         assert!(command.env("SIMJOIN_TEST_SPLIT_BYTES", "9000").succeeds() == expected);

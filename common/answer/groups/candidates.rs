@@ -27,7 +27,7 @@ pub(super) const CANDIDATE: Kind<Candidate> = Kind::new('Q');
 /// The number of the first row follows.
 const THUMBNAILS: Kind<Vec<RowPicture>> = Kind::new('J');
 const _: () = assert!(THUMBNAILS.sorts_before(MATCHES));
-pub(super) const PHOTOS_COUNTER: &str = "photos to confirm";
+const PHOTOS_COUNTER: &str = "photos to confirm";
 pub(super) const PIXELS_COUNTER: &str = "pixels to confirm";
 
 /// A photo that may be a copy, or have one.
@@ -89,11 +89,7 @@ pub fn reduce(
     input: &mut Reader,
     output: &mut Writer,
 ) -> Result<()> {
-    let limit = plan
-        .input
-        .photos()
-        .context("the plan has no photos")?
-        .confirm_limit;
+    let limit = plan.confirm_limit()?;
     let records = grouped_records(plan, rows) as u32;
     let mut pictures = Pictures::new()?;
     let mut sets = Forest::new(records, true);

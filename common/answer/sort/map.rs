@@ -9,16 +9,16 @@ use crate::answer::{AnswerPlan, Mode, OutputFormat};
 use crate::pairs::Pair;
 use crate::partition::row_ranges::RowRanges;
 use crate::records::Rows;
-use crate::streaming::{Outbox, Reader, Writer};
+use crate::streaming::{Outbox, Reader, Writer, task};
 
 pub fn map(
     plan: &AnswerPlan,
     rows: &Rows,
     Pass { by, print }: Pass,
-    reducers: u32,
     input: &mut Reader,
     output: &mut Writer,
 ) -> Result<()> {
+    let reducers = task::reducers()?;
     if print && plan.output.format == OutputFormat::Csv {
         output.emit(HEADER.key("").routed(0, reducers), &())?;
     }

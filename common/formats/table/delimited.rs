@@ -6,7 +6,7 @@ use anyhow::Result;
 use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 
 use super::dialect::Dialect;
-use super::{Row, Rows};
+use super::{Portion, Row, Rows};
 use crate::formats::line_reader::{LineEnd, LineReader};
 
 /// How far to look for a closing quote.
@@ -17,7 +17,7 @@ pub(super) struct Delimited {
     dialect: Dialect,
     parser: csv_core::Reader,
     field: Vec<u8>,
-    ran_out_in_quotes: bool,
+    portion: Portion,
 }
 
 /// A quote that would swallow the rows below, which the parser lets happen without a word.
@@ -43,16 +43,13 @@ impl fmt::Display for StrayQuote {
 }
 
 impl Rows for Delimited {
-    fn lines(&mut self) -> Option<&mut LineReader> {
-        Some(&mut self.lines)
+    fn move_to(&mut self, portion: Portion, first_line: u64) -> Result<()> {
+        (self.lines, self.portion) = (portion.lines_from(first_line)?, portion);
+        Ok(())
     }
 
     fn passed_lines(&self) -> u64 {
         self.lines.number() - 1
-    }
-
-    fn ran_out_in_quotes(&self) -> bool {
-        self.ran_out_in_quotes
     }
 
     fn read(&mut self, row: &mut Row) -> Result<bool> {
@@ -97,7 +94,7 @@ impl Delimited {
             dialect,
             parser,
             field: Vec::new(),
-            ran_out_in_quotes: false,
+            portion: Portion::Whole,
         }
     }
 
@@ -150,8 +147,9 @@ impl Delimited {
                     at = end.next;
                     match self.lines.end_of_line_at(at)? {
                         Some(next) if at < LONGEST_QUOTED_ROW => (end, lines) = (next, lines + 1),
-                        next => {
-                            self.ran_out_in_quotes |= next.is_none();
+                        Some(_) => return Ok(Err(StrayQuote::Unclosed)),
+                        None => {
+                            self.portion.note_doubt();
                             return Ok(Err(StrayQuote::Unclosed));
                         }
                     }

@@ -7,9 +7,8 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use serde_json::value::RawValue;
 
-use super::header::find_column;
 use super::json::{self, Members};
-use super::{Row, Rows};
+use super::{Portion, Row, Rows};
 use crate::formats::file::InputFile;
 use crate::formats::line_reader::LineReader;
 
@@ -34,7 +33,6 @@ impl JsonLines {
         columns: &[String],
         only: bool,
     ) -> Result<Self> {
-        let is_rest = matches!(file, InputFile::Split { is_first: false });
         let (mut keys, mut lines) = if only {
             let mut lines = file.into_lines(encoding)?;
             (first_keys(&mut lines)?, lines)
@@ -45,17 +43,12 @@ impl JsonLines {
             (keys, InputFile::Seekable(file).into_lines(encoding)?)
         };
         ensure!(
-            is_rest || !is_one_frame(&mut lines)?,
+            !is_one_frame(&mut lines)?,
             "holds a whole table as one JSON object, but JSON Lines has one record on each line; \
              {HOW_TO_SAVE}"
         );
-        // Only the start of a file can show that a column is missing, so the rest has all `columns`.
-        if is_rest || keys.is_empty() {
-            for column in columns {
-                if find_column(keys.iter().map(String::as_str), column).is_none() {
-                    keys.insert(column.clone());
-                }
-            }
+        if keys.is_empty() {
+            keys.extend(columns.iter().cloned());
         }
         let mut header = Row::default();
         keys.iter().for_each(|key| header.push(key));
@@ -131,8 +124,9 @@ fn add_keys(keys: &mut IndexSet<String>, line: Result<&str, String>) {
 }
 
 impl Rows for JsonLines {
-    fn lines(&mut self) -> Option<&mut LineReader> {
-        Some(&mut self.lines)
+    fn move_to(&mut self, portion: Portion, first_line: u64) -> Result<()> {
+        self.lines = portion.lines_from(first_line)?;
+        Ok(())
     }
 
     fn passed_lines(&self) -> u64 {

@@ -17,6 +17,7 @@ mod named;
 mod number;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod portion;
 mod row;
 #[cfg(test)]
 mod tests;
@@ -30,9 +31,9 @@ pub use self::cell::{Cell, NUMBERS_ARE_NO_TEXT, is_missing};
 pub use self::header::find_column;
 pub use self::named::NamedTable;
 pub use self::number::{DecimalMark, is_number, parse_number};
+pub use self::portion::{DOUBTFUL_SPLITS_COUNTER, Portion};
 pub use self::row::Row;
 use super::file::InputFile;
-use super::line_reader::LineReader;
 
 /// The rows that decide a table's layout.
 const HEAD_ROWS: usize = 100;
@@ -55,25 +56,6 @@ pub struct TableOptions {
     pub sheet: Option<String>,
 }
 
-/// One of some equal runs of a file's rows.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Share {
-    pub number: u64,
-    pub count: u64,
-}
-
-impl Share {
-    pub const WHOLE: Self = Self {
-        number: 0,
-        count: 1,
-    };
-
-    pub fn of(self, rows: u64) -> std::ops::Range<u64> {
-        let start = |number| u128::from(rows) * u128::from(number) / u128::from(self.count);
-        start(self.number) as u64..start(self.number + 1) as u64
-    }
-}
-
 trait Rows {
     /// Reads the next row that is not blank; false at the end.
     fn read(&mut self, row: &mut Row) -> Result<bool>;
@@ -83,19 +65,9 @@ trait Rows {
         0
     }
 
-    /// Where the rows come from, in a format that can be read in splits.
-    fn lines(&mut self) -> Option<&mut LineReader> {
-        None
-    }
-
-    /// Goes on with only these rows, in a format that can seek them.
-    fn move_to_share(&mut self, _: Share) -> Result<()> {
-        anyhow::bail!("cannot be read in shares")
-    }
-
-    /// Whether the lines ended in the search for a closing quote.
-    fn ran_out_in_quotes(&self) -> bool {
-        false
+    /// Goes on with only these rows. The file's first row is on `first_line`.
+    fn move_to(&mut self, _: Portion, _first_line: u64) -> Result<()> {
+        anyhow::bail!("can only be read whole")
     }
 
     /// The columns that the file itself marks as a frame's index.
@@ -200,6 +172,21 @@ impl Table {
             .first_row()
             .map_or_else(Vec::new, |row| row.cells().map(String::from).collect());
         named::column_in(&header, name)
+    }
+
+    /// Keeps the layout that the file's start has shown, and goes on with a portion of its rows.
+    /// Any header must have been read.
+    pub fn move_to(&mut self, portion: Portion) -> Result<()> {
+        let mut first = Row::default();
+        if portion == Portion::Whole || !self.read(&mut first)? {
+            return Ok(());
+        }
+        self.head.clear();
+        self.rest.move_to(portion, first.line)
+    }
+
+    pub fn passed_lines(&self) -> u64 {
+        self.rest.passed_lines()
     }
 
     /// Reads the next row that is not blank; false at the end.

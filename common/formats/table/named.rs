@@ -1,10 +1,10 @@
 //! A table whose columns are chosen by name.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::header::{find_column, find_header, usual};
-use super::{Cell, DecimalMark, Row, Share, Table, TableFormat, TableOptions, is_unnamed};
+use super::{Cell, DecimalMark, Portion, Row, Table, TableFormat, TableOptions, is_unnamed};
 use crate::base::wording::{counted, quoted, quoted_list};
 use crate::formats::file::InputFile;
 
@@ -66,32 +66,11 @@ impl NamedTable {
     }
 
     pub fn passed_lines(&self) -> u64 {
-        self.table.rest.passed_lines()
+        self.table.passed_lines()
     }
 
-    /// Keeps the layout that the file's start has shown, and goes on with this task's split instead.
-    pub fn move_to_split(&mut self, is_first: bool) -> Result<()> {
-        let first_row = self.table.head.front().context("has no rows")?.line;
-        self.table.head.clear();
-        let lines = self.table.rest.lines().context("has no lines")?;
-        *lines = InputFile::Split { is_first }.into_lines(None)?;
-        while is_first && lines.number() < first_row {
-            lines
-                .read_bytes()?
-                .context("has a split that ends above the first row")?;
-        }
-        Ok(())
-    }
-
-    /// Likewise, with a share of a Parquet file's rows.
-    pub fn move_to_share(&mut self, share: Share) -> Result<()> {
-        self.table.head.clear();
-        self.table.rest.move_to_share(share)
-    }
-
-    /// Whether the lines ended inside quotes, so that the next split does not start with a row.
-    pub fn ran_out_in_quotes(&self) -> bool {
-        self.table.rest.ran_out_in_quotes()
+    pub fn move_to(&mut self, portion: Portion) -> Result<()> {
+        self.table.move_to(portion)
     }
 
     pub fn decimal_mark(&self) -> DecimalMark {

@@ -2,16 +2,13 @@
 //!
 //! The parts are added in the order of their rows, so no split or budget changes a sum's bits.
 
-use std::fs;
-use std::path::Path;
-
 use anyhow::Result;
 use compact_str::CompactString;
 use serde_bytes::ByteBuf;
 
 use super::binning::Binner;
 use super::order::{Gathered, Packer};
-use super::parts::{self, PARTS, Part, Position};
+use super::parts::{PARTS, Part, Position};
 use super::{MOST_BINNED_VALUES, MeasurementSettings};
 use crate::base::wording::{quoted, with_commas};
 use crate::ingest::IngestPlan;
@@ -19,11 +16,11 @@ use crate::ingest::reading::SURVEY_FILE;
 use crate::records::Side;
 use crate::records::signature::{MAX_POINTS, Signature, SignatureBuilder};
 use crate::streaming::sorter::{Keyed, Sorter};
-use crate::streaming::{Reader, Writer, codec, heartbeat};
+use crate::streaming::{Reader, Writer, codec, heartbeat, task};
 
 const SECONDS_PER_BYTE: f64 = 1e-8;
-/// For files on a cluster, whose sizes the planner does not know.
-const REMOTE_REDUCERS: (usize, usize) = (4, 256);
+/// A guess at what comes through a pipe.
+const PIPE_BYTES: u64 = 16 << 20;
 
 /// The budget for each point of a record with one value, as the join holds several copies of it.
 /// Weights add to those, and so do the gaps of a pair on a circle.
@@ -35,23 +32,14 @@ const BYTES_PER_COST: usize = 16;
 /// For both jobs.
 pub fn reducers(plan: &IngestPlan, side: Side) -> Result<u32> {
     let source = plan.input.side(side)?;
-    if source.remote {
-        let guess = source
-            .files
-            .len()
-            .clamp(REMOTE_REDUCERS.0, REMOTE_REDUCERS.1);
-        return Ok(plan.resources.reducers.unwrap_or(guess as u32));
-    }
-    let mut bytes = 0;
-    for file in Reader::parts(&Path::new("inputs").join(side.name()))? {
-        bytes += fs::metadata(file)?.len();
-    }
+    let bytes = |size: &Option<u64>| size.unwrap_or(PIPE_BYTES);
+    let bytes: u64 = source.sizes.iter().map(bytes).sum();
     Ok(plan.resources.reducers_for(bytes as f64 * SECONDS_PER_BYTE))
 }
 
 pub fn reduce(plan: &IngestPlan, input: &mut Reader, output: &mut Writer) -> Result<()> {
     let mut gatherer = Gatherer::new(MeasurementSettings::of(&plan.input)?, plan.resources.memory)?;
-    let mut packer = Packer::new(&plan.resources, parts::reducers()?);
+    let mut packer = Packer::new(&plan.resources, task::reducers()?);
     while let Some(key) = input.peek_key()? {
         let mut sorter = Sorter::new(plan.resources.data_bytes() / 4);
         while let Some(line) = input.next_in(&key)? {

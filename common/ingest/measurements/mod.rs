@@ -14,7 +14,6 @@ pub mod order;
 pub mod parts;
 mod rows;
 mod sketch;
-pub mod splits;
 mod survey;
 mod values;
 

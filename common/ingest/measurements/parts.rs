@@ -1,8 +1,8 @@
 //! The first job's mapper: groups the rows that it sees by id, and sends them to that id's reducer.
 
-use std::{env, mem};
+use std::mem;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use compact_str::CompactString;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -13,7 +13,7 @@ use super::MeasurementSettings;
 use super::rows::{Observation, Observations, Observer};
 use crate::ingest::reading::Reading;
 use crate::ingest::{Place, RecordSink};
-use crate::streaming::{Kind, LINE_BYTES, Outbox, Pack, Writer};
+use crate::streaming::{Kind, LINE_BYTES, Outbox, Pack, Writer, task};
 
 /// A hash of the ids follows.
 pub(super) const PARTS: Kind<Pack<Part>> = Kind::new('o');
@@ -43,35 +43,24 @@ pub(super) struct Position {
     pub number: u64,
 }
 
-/// Reads one file, or a share of one.
 pub fn read(reading: Reading, settings: &MeasurementSettings) -> Result<()> {
-    let (plan, side) = (reading.plan, reading.origin.side);
+    let (plan, side, portion) = (reading.plan, reading.origin.side, reading.portion);
     let source = plan.input.side(side)?;
-    let (file, share) = (reading.origin.file.parse()?, reading.share);
     let mut sender = Sender::new(
-        file,
+        reading.first_file,
         reading.origin.start,
         settings,
         plan.resources.data_bytes(),
     )?;
     let sink = reading.read_files(|file, place, sink| {
         let mut rows = Observations::open(file, place, side, source, settings)?;
-        if let Some(share) = share {
-            rows.table.move_to_share(share)?;
-        }
+        rows.table.move_to(portion)?;
         sender.add(&mut rows, place, sink)
     })?;
     sender.finish(sink)
 }
 
-/// The reducers of this task's job.
-pub(super) fn reducers() -> Result<u32> {
-    Ok(env::var("mapreduce_job_reduces")
-        .context("this is not a task of a job")?
-        .parse()?)
-}
-
-pub(super) struct Sender {
+struct Sender {
     held: Held,
     budget: usize,
     keys: u32,
@@ -91,18 +80,13 @@ struct Held {
 }
 
 struct OpenPart {
-    number: u64,
+    position: Position,
     numbers: Vec<f64>,
 }
 
 impl Sender {
-    pub fn new(
-        file: usize,
-        split: u64,
-        settings: &MeasurementSettings,
-        memory: usize,
-    ) -> Result<Self> {
-        let reducers = reducers()?;
+    fn new(file: usize, split: u64, settings: &MeasurementSettings, memory: usize) -> Result<Self> {
+        let reducers = task::reducers()?;
         let keys = reducers * KEYS_PER_REDUCER.min(MOST_KEYS / reducers).max(1);
         let key_of = move |key| {
             PARTS
@@ -129,7 +113,7 @@ impl Sender {
         })
     }
 
-    pub fn add(
+    fn add(
         &mut self,
         rows: &mut Observations,
         place: Place,
@@ -151,10 +135,12 @@ impl Sender {
         let id_column = rows.id_name.as_deref().unwrap_or("id");
         sink.keep_header([id_column, "observations"]);
         sink.keep_left_out(mem::take(&mut rows.left_out));
+        sink.passed_lines(rows.table.passed_lines());
+        self.held.next.file += 1;
         Ok(())
     }
 
-    pub fn finish(mut self, mut sink: RecordSink<()>) -> Result<()> {
+    fn finish(mut self, mut sink: RecordSink<()>) -> Result<()> {
         self.send_held(sink.output())?;
         self.outbox.flush(sink.output())?;
         sink.finish()
@@ -163,7 +149,7 @@ impl Sender {
     fn send_held(&mut self, output: &mut Writer) -> Result<()> {
         self.held.bytes = 0;
         for (id, open) in mem::take(&mut self.held.parts) {
-            self.send(&open.close(id, self.held.next), output)?;
+            self.send(&open.close(id), output)?;
         }
         Ok(())
     }
@@ -176,20 +162,21 @@ impl Sender {
 
 impl Held {
     fn open(&mut self) -> OpenPart {
+        let position = self.next;
         self.next.number += 1;
         OpenPart {
-            number: self.next.number - 1,
+            position,
             numbers: Vec::new(),
         }
     }
 }
 
 impl OpenPart {
-    fn close(self, id: CompactString, split: Position) -> Part {
-        let Self { number, numbers } = self;
+    fn close(self, id: CompactString) -> Part {
+        let Self { position, numbers } = self;
         Part {
             id,
-            position: Position { number, ..split },
+            position,
             numbers,
         }
     }
@@ -222,7 +209,7 @@ impl Observer for Held {
         } else {
             let open = self.open();
             let full = mem::replace(&mut self.parts[self.latest], open);
-            self.full.push(full.close(id.into(), self.next));
+            self.full.push(full.close(id.into()));
         }
     }
 

@@ -22,10 +22,15 @@ pub fn survey(reading: Reading) -> Result<()> {
     };
     for file in reading.files {
         let (file, place) = file?;
-        let Ok(mut rows) = Observations::open(file, place, side, source, settings) else {
-            break;
+        let attempt = || -> Result<()> {
+            let mut rows = Observations::open(file, place, side, source, settings)?;
+            rows.table.move_to(reading.portion)?;
+            while surveyor.bad_rows <= input.skip_bad && rows.read(&mut surveyor)? {}
+            Ok(())
         };
-        while surveyor.bad_rows <= input.skip_bad && rows.read(&mut surveyor).unwrap_or(false) {}
+        if attempt().is_err() {
+            reading.portion.note_doubt();
+        }
     }
     reading.output.emit(SKETCHES, &surveyor.sketches)
 }

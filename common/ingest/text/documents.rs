@@ -55,8 +55,7 @@ impl Document {
 }
 
 /// Writes documents, and each dictionary's terms once they fill the budget.
-pub struct DocumentSink<'s, 'a> {
-    pub sink: &'s mut RecordSink<'a, Document>,
+pub struct Documents {
     tokeniser: Tokeniser,
     dictionary: Dictionary,
     document: Document,
@@ -64,15 +63,10 @@ pub struct DocumentSink<'s, 'a> {
     most_terms_each: usize,
 }
 
-impl<'s, 'a> DocumentSink<'s, 'a> {
+impl Documents {
     /// `budget` is the bytes that a dictionary's terms may take.
-    pub fn new(
-        sink: &'s mut RecordSink<'a, Document>,
-        budget: usize,
-        resources: &Resources,
-    ) -> Self {
+    pub fn new(budget: usize, resources: &Resources) -> Self {
         Self {
-            sink,
             tokeniser: Tokeniser::default(),
             dictionary: Dictionary::default(),
             document: Document::default(),
@@ -87,8 +81,9 @@ impl<'s, 'a> DocumentSink<'s, 'a> {
         text: &str,
         terms: Terms,
         location: impl FnOnce() -> Location,
+        sink: &mut RecordSink<Document>,
     ) -> Result<()> {
-        self.sink.count_text(text);
+        sink.count_text(text);
         let Self {
             tokeniser,
             dictionary,
@@ -101,7 +96,7 @@ impl<'s, 'a> DocumentSink<'s, 'a> {
                 dictionary.add(term, 1.0);
             }
         });
-        self.end_record(id, location)
+        self.end_record(id, location, sink)
     }
 
     pub fn start_record(&mut self) {
@@ -116,16 +111,12 @@ impl<'s, 'a> DocumentSink<'s, 'a> {
     }
 
     /// Call this last.
-    pub fn end_dictionary(&mut self) -> Result<()> {
+    pub fn end_dictionary(&mut self, sink: &mut RecordSink<Document>) -> Result<()> {
         if self.dictionary.records() > 0 {
             // No batch may span two dictionaries, since a dictionary's batches may be sent to one reducer.
-            self.sink.write_batch()?;
-            let id = DictionaryId::new(self.sink.origin(), self.document.dictionary);
-            write_terms(
-                self.sink.output(),
-                id,
-                &std::mem::take(&mut self.dictionary),
-            )?;
+            sink.write_batch()?;
+            let id = DictionaryId::new(sink.origin(), self.document.dictionary);
+            write_terms(sink.output(), id, &std::mem::take(&mut self.dictionary))?;
             self.document.dictionary += 1;
         }
         Ok(())
@@ -135,17 +126,18 @@ impl<'s, 'a> DocumentSink<'s, 'a> {
         &mut self,
         id: Option<&str>,
         location: impl FnOnce() -> Location,
+        sink: &mut RecordSink<Document>,
     ) -> Result<()> {
         let most = self.most_terms_each;
         if self.dictionary.record.len() > most {
             let reason = format!(
                 "the record has more than {most} different terms; a larger --memory allows more"
             );
-            self.sink.reject(location(), reason)?;
+            sink.reject(location(), reason)?;
         } else {
             self.document.number = self.dictionary.records() - 1;
             self.document.fill(&self.dictionary.record);
-            self.sink.push(
+            sink.push(
                 id,
                 Some(&self.document).filter(|document| !document.terms.is_empty()),
             )?;
@@ -153,7 +145,7 @@ impl<'s, 'a> DocumentSink<'s, 'a> {
         let is_full =
             self.dictionary.bytes() > self.budget || self.dictionary.terms() >= MOST_TERMS;
         if is_full || self.dictionary.records() == u32::MAX {
-            self.end_dictionary()
+            self.end_dictionary(sink)
         } else {
             Ok(())
         }

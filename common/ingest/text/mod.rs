@@ -1,6 +1,6 @@
 //! From texts, or any named features, to vectors.
 //!
-//! The first job numbers terms in dictionaries that fit a task ([`DocumentSink`]). The job `terms`
+//! The first job numbers terms in dictionaries that fit a task ([`Documents`]). The job `terms`
 //! adds up their counts, and tells each dictionary what its numbers stand for ([`vocabulary`]). The job
 //! `weigh` then makes the vectors ([`weigh`]). Terms are told apart by their bytes alone.
 
@@ -11,5 +11,5 @@ mod tokeniser;
 pub mod vocabulary;
 pub mod weigh;
 
-pub use documents::{Document, DocumentSink};
+pub use documents::{Document, Documents};
 pub use tokeniser::Terms;

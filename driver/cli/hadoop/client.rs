@@ -24,11 +24,12 @@ pub struct Client {
 pub struct ListedPath {
     pub uri: String,
     pub is_folder: bool,
+    pub bytes: Option<u64>,
 }
 
 impl Client {
     /// The files that a job would read if given `globs`, in byte order.
-    pub fn input_files(&self, globs: &[String]) -> Result<Vec<String>> {
+    pub fn input_files(&self, globs: &[String]) -> Result<Vec<ListedPath>> {
         let shown = globs.join(" ");
         let matches = self
             .list(&["-ls", "-d"], globs)?
@@ -54,15 +55,15 @@ impl Client {
                 "cannot read {uri}: it is a folder inside the input folder; name the files, or use a glob"
             );
         }
-        let files: Vec<_> = files.into_iter().map(|entry| entry.uri).sorted().collect();
-        if let Some(twice) = files.iter().duplicates().next() {
+        files.sort_by(|a, b| a.uri.cmp(&b.uri));
+        if let Some(twice) = files.iter().map(|file| &file.uri).duplicates().next() {
             bail!("the input names {twice} twice");
         }
         Ok(files)
     }
 
     /// Each file at or under `globs` once, except in the folders there whose names start with a dot.
-    pub fn files_under(&self, globs: &[String]) -> Result<Vec<String>> {
+    pub fn files_under(&self, globs: &[String]) -> Result<Vec<ListedPath>> {
         let entries = self.list(&["-ls", "-R"], globs)?.into_iter();
         let (folders, files): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.is_folder);
         let hidden = folders
@@ -71,9 +72,9 @@ impl Client {
         let hidden = hidden
             .map(|folder| format!("{}/", folder.uri))
             .collect_vec();
-        let files = files.into_iter().map(|file| file.uri).unique();
+        let files = files.into_iter().unique_by(|file| file.uri.clone());
         Ok(files
-            .filter(|file| !hidden.iter().any(|folder| file.starts_with(folder)))
+            .filter(|file| !hidden.iter().any(|folder| file.uri.starts_with(folder)))
             .collect())
     }
 
@@ -181,22 +182,25 @@ fn parse_entry(line: &str) -> Option<ListedPath> {
     line.starts_with(['-', 'd']).then(|| ListedPath {
         uri: line[start..].to_owned(),
         is_folder: line.starts_with('d'),
+        // The date and the time come between.
+        bytes: (line[..start].split_whitespace().nth_back(2)).and_then(|size| size.parse().ok()),
     })
 }
 
 #[test]
 fn listings_keep_odd_names_and_owners() {
-    let entry = |uri: &str, is_folder| {
+    let entry = |uri: &str, is_folder, bytes| {
         Some(ListedPath {
             uri: uri.into(),
             is_folder,
+            bytes: Some(bytes),
         })
     };
     assert_eq!(parse_entry("Found 2 items"), None);
     let line = "-rw-r--r--   3 ann domain users  12 2026-01-02 03:04 hdfs:///a b/c, d.svm";
-    assert_eq!(parse_entry(line), entry("hdfs:///a b/c, d.svm", false));
+    assert_eq!(parse_entry(line), entry("hdfs:///a b/c, d.svm", false, 12));
     assert_eq!(
         parse_entry("drwxrwxrwx   -          0 1970-01-01 00:00 s3a://b/x"),
-        entry("s3a://b/x", true)
+        entry("s3a://b/x", true, 0)
     );
 }

@@ -5,7 +5,7 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use simjoin::base::failure::WrongCall;
 
-use super::client::Client;
+use super::client::{Client, ListedPath};
 use super::options::{HadoopOptions, needs_engine};
 use super::output::Output;
 use super::{install, properties, uri};
@@ -95,12 +95,19 @@ pub enum Listing {
     Tree,
 }
 
-/// If `paths` are URIs: their text, and the files they name, in the order of the input.
+pub struct RemoteInput {
+    /// What the user named.
+    pub globs: Vec<String>,
+    /// In the order of the input.
+    pub files: Vec<ListedPath>,
+}
+
+/// `None` unless `paths` are URIs.
 pub fn remote_input(
     paths: &[PathBuf],
     cluster: Option<&Cluster>,
     listing: Listing,
-) -> Result<Option<(Vec<String>, Vec<PathBuf>)>> {
+) -> Result<Option<RemoteInput>> {
     let globs: Vec<String> = paths
         .iter()
         .filter_map(|path| uri::as_uri(path))
@@ -116,9 +123,15 @@ pub fn remote_input(
         ));
     }
     let files = match listing {
-        _ if !cluster.is_installed => globs.clone(),
+        _ if !cluster.is_installed => (globs.iter().cloned())
+            .map(|uri| ListedPath {
+                uri,
+                is_folder: false,
+                bytes: None,
+            })
+            .collect(),
         Listing::Parts => cluster.client.input_files(&globs)?,
         Listing::Tree => cluster.client.files_under(&globs)?,
     };
-    Ok(Some((globs, files.into_iter().map(Into::into).collect())))
+    Ok(Some(RemoteInput { globs, files }))
 }

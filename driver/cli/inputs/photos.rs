@@ -14,18 +14,19 @@ use crate::hadoop::cluster::{Cluster, Listing, remote_input};
 impl Input {
     /// The pictures at or under `paths`, with a decoder or without, and the number of other files there.
     pub fn find_photos(paths: &[PathBuf], cluster: Option<&Cluster>) -> Result<(Self, usize)> {
-        let (globs, all) = match remote_input(paths, cluster, Listing::Tree)? {
-            Some(remote) => remote,
-            None => (Vec::new(), local_files(paths)?),
+        let mut input = match remote_input(paths, cluster, Listing::Tree)? {
+            Some(remote) => Self::on_cluster(remote),
+            None => Self {
+                files: local_files(paths)?,
+                ..Self::default()
+            },
         };
-        let mut files = all
-            .iter()
-            .filter(|file| is_photo(file))
-            .cloned()
-            .collect_vec();
-        if globs.is_empty() {
-            files = each_file_once(files);
+        let all = input.files.len();
+        input.files.retain(|file| is_photo(file));
+        if !input.is_remote() {
+            input.files = each_file_once(input.files);
         }
+        let files = &mut input.files;
         if files.is_empty() {
             bail!(WrongCall(format!(
                 "found no PNG, JPEG, WebP, GIF, TIFF or BMP photo in {}; histograms need --grid, \
@@ -34,8 +35,8 @@ impl Input {
             )));
         }
         files.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-        let others = all.len() - files.len();
-        Ok((Self { files, globs }, others))
+        let others = all - files.len();
+        Ok((input, others))
     }
 }
 

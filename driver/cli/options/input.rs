@@ -203,6 +203,7 @@ impl InputOptions {
             };
             Ok(Source {
                 files,
+                sizes: input.sizes(),
                 remote: input.is_remote(),
                 format,
                 is_format_a_guess: stated.is_none(),

@@ -7,7 +7,9 @@
 # of its own, so two at once cannot mix.
 # shellcheck shell=bash disable=SC2154
 
+# The folders of the latest job, and of the one before it.
 work_dir_previous=-
+work_dir_earlier=-
 
 work_dir_open() {
   # In a new folder nothing matches, and whatever cannot be read is simply run again.
@@ -21,7 +23,7 @@ work_dir_find() {
     [[ $fingerprint == "$(work_dir_fingerprint "$folder" "$report")" ]] || continue
     printf '%s\n' "$hadoop_kept/$folder" >"datasets/$job"
     printf '%s\n' "$report" >"reports/$job.json"
-    work_dir_previous=$folder
+    work_dir_earlier=$work_dir_previous work_dir_previous=$folder
     return 0
   done <kept.tsv
   return 1
@@ -35,7 +37,7 @@ work_dir_keep() {
   # The first line break keeps this entry apart from one that was cut short.
   printf '\n%s\t%s\t%s\t%s\t%s\n' "$1" "$folder" "$work_dir_previous" "$fingerprint" "$report" >_kept
   client_fs -put _kept "$hadoop_kept/$folder/"
-  work_dir_previous=$folder
+  work_dir_earlier=$work_dir_previous work_dir_previous=$folder
 }
 
 # work_dir_fingerprint FOLDER REPORT: a checksum of the report, and of each file's size, time of

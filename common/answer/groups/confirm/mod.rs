@@ -11,25 +11,22 @@ use anyhow::Result;
 
 #[cfg(feature = "photos")]
 pub use self::reduce::reduce;
-use super::candidates::{CANDIDATE, Candidate, PHOTOS_COUNTER, PIXELS_COUNTER};
+use super::candidates::{CANDIDATE, Candidate, PIXELS_COUNTER};
 use crate::answer::AnswerPlan;
 use crate::base::job_report::JobReport;
 use crate::base::sample::mix;
-use crate::streaming::{Reader, Writer};
+use crate::streaming::{Reader, Writer, task};
 
 const SECONDS_PER_PIXEL: f64 = 10e-9;
-const SECONDS_PER_FETCH: f64 = 1.0;
 
 /// Given the report of the job `candidates`.
 pub fn reducers(plan: &AnswerPlan, candidates: &JobReport) -> u32 {
-    let mut seconds = candidates.counter(PIXELS_COUNTER) as f64 * SECONDS_PER_PIXEL;
-    if plan.input.sources[0].remote {
-        seconds += candidates.counter(PHOTOS_COUNTER) as f64 * SECONDS_PER_FETCH;
-    }
+    let seconds = candidates.counter(PIXELS_COUNTER) as f64 * SECONDS_PER_PIXEL;
     plan.resources.reducers_for(seconds)
 }
 
-pub fn map(reducers: u32, input: &mut Reader, output: &mut Writer) -> Result<()> {
+pub fn map(input: &mut Reader, output: &mut Writer) -> Result<()> {
+    let reducers = task::reducers()?;
     while let Some(candidate) = input.next_value(CANDIDATE)? {
         let Candidate { set, row, .. } = candidate;
         let order = format!("{set:08x}{:019x}{row:08x}", candidate.quality.rank());

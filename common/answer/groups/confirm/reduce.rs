@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use itertools::Itertools;
 
 use super::set::Set;
@@ -10,24 +10,32 @@ use crate::answer::groups::COPIES;
 use crate::answer::groups::candidates::{CANDIDATE, Candidate};
 use crate::answer::{AnswerPlan, Mode};
 use crate::base::Resources;
-use crate::ingest::import;
+use crate::ingest::Source;
+use crate::ingest::files::FileOpener;
 use crate::ingest::photos::{Comparer, Planes};
 use crate::records::Side;
 use crate::records::picture::NO_LIMIT;
-use crate::streaming::{Outbox, Reader, Writer};
+use crate::streaming::{Outbox, Reader, Spool, Writer};
 
-/// `fetch` is the command that prints a file, given its URI.
+/// `fetch` is the command that prints files, given their URIs.
 pub fn reduce(
     plan: &AnswerPlan,
     fetch: &[String],
     input: &mut Reader,
     output: &mut Writer,
 ) -> Result<()> {
-    let limit = plan
-        .input
-        .photos()
-        .context("the plan has no photos")?
-        .confirm_limit;
+    let limit = plan.confirm_limit()?;
+    // Each file is one record, so its row is its number. Knowing them all lets one fetch take many.
+    let (mut candidates, mut numbers) = (Spool::new()?, Vec::new());
+    while let Some(line) = input.next_line()? {
+        numbers.push(line.decode(CANDIDATE)?.row as usize);
+        candidates.writer.forward(line)?;
+    }
+    let source = plan.input.side(Side::Left)?;
+    let (mut opener, mut input) = (
+        FileOpener::new(source, Side::Left, fetch, numbers),
+        candidates.reader()?,
+    );
     let mut comparer = Comparer::new(limit, plan.resources.memory)?;
     let mut copies = Outbox::of_kind(COPIES);
     let mut next = input.next_value(CANDIDATE)?;
@@ -46,7 +54,7 @@ pub fn reduce(
             }
             let mut planes = match limit {
                 NO_LIMIT => Vec::new(),
-                _ => load(plan, fetch, &mut comparer, &batch)?,
+                _ => load(source, &mut opener, &mut comparer, &batch)?,
             }
             .into_iter();
             for candidate in &batch {
@@ -73,27 +81,24 @@ fn decoding_bytes(batch: &[Candidate]) -> u64 {
 }
 
 fn load(
-    plan: &AnswerPlan,
-    fetch: &[String],
+    source: &Source,
+    opener: &mut FileOpener,
     comparer: &mut Comparer,
     batch: &[Candidate],
 ) -> Result<Vec<Planes>> {
     comparer.make_room(decoding_bytes(batch));
-    let (source, loader) = (plan.input.side(Side::Left)?, comparer.loader());
-    let load = |candidate: &Candidate| {
-        // Each file is one record, so its row is its number.
-        let (number, quality) = (candidate.row as usize, &candidate.quality);
-        let file = import::open(source, Side::Left, number, fetch)?.into_seekable()?;
-        let name = &source.files[number];
-        loader(&file, name, quality, candidate.partner_side)
+    let files = batch.iter().map(|_| opener.open_next()?.into_seekable());
+    let (files, loader): (Vec<_>, _) = (files.try_collect()?, comparer.loader());
+    let load = |at: usize| {
+        let (candidate, name) = (&batch[at], &source.files[batch[at].row as usize]);
+        loader(&files[at], name, &candidate.quality, candidate.partner_side)
             .map_err(|reason| anyhow!("{name}: {reason:#}"))
     };
     thread::scope(|scope| {
-        let others = batch[1..]
-            .iter()
-            .map(|candidate| scope.spawn(|| load(candidate)))
+        let others = (1..batch.len())
+            .map(|at| scope.spawn(move || load(at)))
             .collect_vec();
-        let first = load(&batch[0]);
+        let first = load(0);
         let others = others
             .into_iter()
             .map(|other| other.join().expect("a decoder panicked"));

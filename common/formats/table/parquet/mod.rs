@@ -15,7 +15,7 @@ use parquet::file::metadata::ParquetMetaData;
 
 use self::pandas::{PandasIndex, RangeIndex};
 use super::header::find_column;
-use super::{Row, Rows, Share, without_panic};
+use super::{Portion, Row, Rows, without_panic};
 
 const BATCH_BYTES: i64 = 1 << 20;
 /// A dictionary can make long texts look short, so their size alone is no bound.
@@ -40,15 +40,15 @@ pub(super) struct Parquet {
 impl Parquet {
     /// Decodes only the named columns, if there are some and the file has them all.
     pub fn open(file: File, only: &[String]) -> Result<Self> {
-        without_panic(|| Self::open_share(file, only, Share::WHOLE))
+        without_panic(|| Self::open_portion(file, only, Portion::Whole))
     }
 
-    fn open_share(file: File, only: &[String], share: Share) -> Result<Self> {
+    fn open_portion(file: File, only: &[String], portion: Portion) -> Result<Self> {
         let builder = ParquetRecordBatchReaderBuilder::try_new(file.try_clone()?)
             .context("is not a Parquet file that can be read")?;
-        let rows = share.of(builder.metadata().file_metadata().num_rows() as u64);
-        let builder = match share.count {
-            1 => builder,
+        let rows = portion.of(builder.metadata().file_metadata().num_rows() as u64);
+        let builder = match portion {
+            Portion::Whole => builder,
             _ => builder
                 .with_offset(rows.start as usize)
                 .with_limit((rows.end - rows.start) as usize),
@@ -104,8 +104,8 @@ fn batch_rows(metadata: &ParquetMetaData) -> usize {
 }
 
 impl Rows for Parquet {
-    fn move_to_share(&mut self, share: Share) -> Result<()> {
-        *self = without_panic(|| Self::open_share(self.file.try_clone()?, &self.only, share))?;
+    fn move_to(&mut self, portion: Portion, _: u64) -> Result<()> {
+        *self = without_panic(|| Self::open_portion(self.file.try_clone()?, &self.only, portion))?;
         self.header = None;
         Ok(())
     }

@@ -1,5 +1,7 @@
-//! What a JPEG's segments say and its decoder does not: the quality, and where the pixels end.
+//! What a JPEG's segments say and its decoder does not: the quality, the metadata, and where the
+//! pixels end.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, Read, Seek};
 use std::ops::Range;
 
@@ -7,6 +9,8 @@ const END: u8 = 0xd9;
 const SCAN: u8 = 0xda;
 const QUANTISATION: u8 = 0xdb;
 const PROGRESSIVE_FRAME: u8 = 0xc2;
+const EXIF: u8 = 0xe1;
+const PROFILE: u8 = 0xe2;
 const ALL_COEFFICIENTS: u64 = u64::MAX;
 
 #[derive(Default)]
@@ -15,7 +19,10 @@ pub struct Segments {
     pub mean_step: u8,
     /// The bytes from the first scan to the end of the last.
     pub scans: Range<u64>,
-    pub has_end_marker: bool,
+    pub scan_count: u32,
+    pub exif: Vec<u8>,
+    /// Of the ICC profile, by their numbers.
+    profile_parts: BTreeMap<u8, Vec<u8>>,
 }
 
 /// A colour component, and a bit for each of its coefficients that a scan has finished.
@@ -25,6 +32,11 @@ struct Component {
 }
 
 impl Segments {
+    pub fn profile(&self) -> Option<Vec<u8>> {
+        let parts = self.profile_parts.values().flatten();
+        Some(parts.copied().collect()).filter(|_| !self.profile_parts.is_empty())
+    }
+
     /// Fails if the file ends before the scan that finishes the picture has begun.
     pub fn read(file: &mut (impl BufRead + Seek)) -> io::Result<Self> {
         let (mut found, mut components) = (Self::default(), Vec::<Component>::new());
@@ -33,18 +45,20 @@ impl Segments {
             let marker = next_marker(file)?;
             let position = file.stream_position()?;
             found.scans.end = position - marker.map_or(0, |_| 2);
-            found.has_end_marker = marker == Some(END);
-            if found.has_end_marker {
-                return Ok(found);
-            }
-            if is_last_scan {
-                // What follows may be a vendor's trailer, with anything in it.
+            // What follows the last scan may be a vendor's trailer, with anything in it.
+            if marker == Some(END) || is_last_scan {
                 return Ok(found);
             }
             let marker = marker.ok_or(io::ErrorKind::UnexpectedEof)?;
             match (marker, &read_segment(file)?[..]) {
                 (QUANTISATION, [precision, table @ ..]) if found.mean_step == 0 => {
                     found.mean_step = mean_step(table, precision >> 4 == 0);
+                }
+                (EXIF, [b'E', b'x', b'i', b'f', 0, 0, exif @ ..]) => found.exif = exif.into(),
+                (PROFILE, body) => {
+                    if let Some([number, _, part @ ..]) = body.strip_prefix(b"ICC_PROFILE\0") {
+                        found.profile_parts.insert(*number, part.into());
+                    }
                 }
                 // The other numbers in this range are tables.
                 (0xc0..=0xcf, [_, _, _, _, _, _, listed @ ..])
@@ -58,6 +72,7 @@ impl Segments {
                     components = listed.chunks(3).map(component).collect();
                 }
                 (SCAN, [_, listed @ .., first, last, approximation]) => {
+                    found.scan_count += 1;
                     if found.scans.start == 0 {
                         found.scans.start = position;
                     }

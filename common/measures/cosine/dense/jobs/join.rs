@@ -3,9 +3,7 @@
 //! It holds a block of members, and streams probes past them in chunks. Members that do not fit
 //! wait on disk, and so then do the probes.
 
-use std::env;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::TileLayout;
 use super::route::{MEMBERS, PROBES};
@@ -15,7 +13,7 @@ use crate::measures::cosine::dense::{Block, Counters, Encoder, Found, Kernel};
 use crate::pairs::PairWriter;
 use crate::records::stored_vector::StoredVector;
 use crate::records::{Batch, Label, Rows, Side};
-use crate::streaming::{Kind, Reader, Spool, Writer, count, heartbeat};
+use crate::streaming::{Kind, Reader, Spool, Writer, count, heartbeat, task};
 
 /// Larger chunks of probes are no faster.
 const MOST_CHUNK_ROWS: usize = 8192;
@@ -27,8 +25,7 @@ pub fn reduce(
     input: &mut Reader,
     output: &mut Writer,
 ) -> Result<()> {
-    let reducer = env::var("mapreduce_task_partition").context("this is not a reduce task")?;
-    let tile = layout.tiles.swap_remove(reducer.parse()?);
+    let tile = layout.tiles.swap_remove(task::number()?);
     let encoder = Encoder::new(layout.codes, Kernel::fastest())?;
     let room = plan
         .resources

@@ -1,0 +1,63 @@
+//! The first job's mapper for a split: some whole lines of a file, on standard input.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::fetch::Fetching;
+use super::reading::{ReadFlags, Reading};
+use super::{IngestPlan, Place, Source};
+use crate::formats::compression::Compression;
+use crate::formats::file::InputFile;
+use crate::formats::table::Portion;
+use crate::records::Origin;
+use crate::streaming::Writer;
+
+pub fn map(plan: &IngestPlan, flags: &ReadFlags, output: &mut Writer) -> Result<()> {
+    let (source, origin) = (
+        plan.input.side(flags.side)?,
+        Origin::of_this_task(flags.side)?,
+    );
+    let (mut first_file, mut file, mut portion) = (0, InputFile::Split, Portion::Whole);
+    // Only the start of its file shows a table's layout.
+    if source.format.table().is_some() {
+        portion = Portion::Split {
+            is_first: origin.start == 0,
+        };
+        let Ok(opened) = start_of_file(source, &origin.file, &flags.fetch) else {
+            portion.note_doubt();
+            return Ok(());
+        };
+        (first_file, file) = opened;
+    }
+    Reading {
+        plan,
+        origin,
+        first_file,
+        is_whole_side: false,
+        portion,
+        files: &mut [Ok((file, Place::Split))].into_iter(),
+        output,
+    }
+    .start(flags)
+}
+
+/// Also returns the file's number. Fails unless it is plain text, as only then are its splits lines.
+fn start_of_file(source: &Source, uri: &str, fetch: &[String]) -> Result<(usize, InputFile)> {
+    let number = source.number_of(uri).context("is not an input")?;
+    let fetched =
+        |uri| Fetching::start(fetch, [uri]).map(|bytes| InputFile::Stream(Box::new(bytes)));
+    let file = match uri.strip_prefix("file:") {
+        _ if source.remote => fetched(&source.files[number])?,
+        Some(path) => InputFile::open(Path::new(path))?,
+        None => fetched(uri)?,
+    };
+    let mut bytes = BufReader::new(file.into_reader());
+    let start = bytes.fill_buf()?;
+    ensure!(
+        Compression::of(start).is_none() && !matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
+        "is not plain text"
+    );
+    Ok((number, InputFile::Stream(Box::new(bytes))))
+}
