@@ -23,6 +23,7 @@ class Run:
     """A finished command. Memory is that of its largest process; both sizes are peaks, in bytes."""
 
     seconds: float
+    cpu_seconds: float
     memory: int
     disk: int
     folder: Path
@@ -49,7 +50,7 @@ def measure(command: Command, scratch: Path, runs: int, enough_seconds: float) -
         done.append(_run_once(words, scratch))
     best = min(done, key=lambda run: run.seconds)
     memory, disk = max(run.memory for run in done), max(run.disk for run in done)
-    return Run(best.seconds, memory, disk, best.folder)
+    return Run(best.seconds, best.cpu_seconds, memory, disk, best.folder)
 
 
 def _run_once(words: list[str], scratch: Path) -> Run:

@@ -1,4 +1,4 @@
-"""Run a command, then write its seconds, peak memory and peak disk use as JSON.
+"""Run a command, then write its times, peak memory and peak disk use as JSON.
 
 usage: python -I -S meter.py REPORT COMMAND...
 
@@ -47,8 +47,11 @@ def main() -> None:
     with suppress(ChildProcessError):
         while True:
             os.wait()
-    memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
-    report.write_text(json.dumps({"seconds": seconds, "memory": memory, "disk": free - least_free}))
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    times = {"seconds": seconds, "cpu_seconds": usage.ru_utime + usage.ru_stime}
+    report.write_text(
+        json.dumps(times | {"memory": usage.ru_maxrss * 1024, "disk": free - least_free})
+    )
     sys.exit(os.waitstatus_to_exitcode(status))
 
 

@@ -63,13 +63,13 @@ def entries(debs: Path) -> Iterable[str]:
     return (distinct[row] for row in _million_rows(len(distinct)))
 
 
-def fashion(debs: Path) -> Masses:
-    """Return the 70,000 images of Fashion-MNIST (Zalando), pooled to 7 x 7 bins."""
+def fashion(debs: Path, side: int = 7, count: int | None = None) -> Masses:
+    """Return `count` of the 70,000 images of Fashion-MNIST (Zalando), with `side` bins a side."""
     folder = unpack(debs, "dataset-fashion-mnist") / "datasets/fashion-mnist"
     files = sorted(folder.glob("*images*"))
     raw = b"".join(gzip.decompress(file.read_bytes())[16:] for file in files)
-    pixels = np.frombuffer(raw, np.uint8).reshape(-1, 7, 4, 7, 4)
-    return np.reshape(pixels.sum(axis=(2, 4), dtype=int), (-1, 49))
+    pixels = np.frombuffer(raw, np.uint8).reshape(-1, side, 28 // side, side, 28 // side)[:count]
+    return np.reshape(pixels.sum(axis=(2, 4), dtype=int), (-1, side * side))
 
 
 def tiles(debs: Path) -> Masses:

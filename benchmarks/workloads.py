@@ -12,6 +12,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -48,6 +49,9 @@ DOCUMENTS = {
 }
 HISTOGRAMS = {
     "fashion": Histograms(sources.fashion, (7, 7)),
+    "garments": Histograms(partial(sources.fashion, count=5000), (7, 7)),
+    "garments-14x14": Histograms(partial(sources.fashion, side=14, count=2000), (14, 14)),
+    "garments-28x28": Histograms(partial(sources.fashion, side=28, count=2000), (28, 28)),
     "tiles": Histograms(sources.tiles, (4, 4, 4)),
     "patches": Histograms(sources.patches, (4, 4, 4)),
 }
@@ -115,9 +119,9 @@ def bins_file(histograms: Path) -> Path:
 @contextmanager
 def whole_or_absent(path: Path) -> Iterator[Path]:
     """Give a path to write to, so that an interrupted build is never taken for a finished one."""
-    partial = path.with_name(f"{path.name}.partial")
-    yield partial
-    partial.replace(path)
+    draft = path.with_name(f"{path.name}.partial")
+    yield draft
+    draft.replace(path)
 
 
 def write_histograms(path: Path, masses: sources.Masses, grid: tuple[int, ...]) -> None:
@@ -125,8 +129,8 @@ def write_histograms(path: Path, masses: sources.Masses, grid: tuple[int, ...]) 
     np.savetxt(bins_file(path), list(np.ndindex(grid)), "%d", ",")
     header = ",".join(["id", *(f"b{column}" for column in range(masses.shape[1]))])
     rows = np.column_stack([np.arange(len(masses)), masses])
-    with whole_or_absent(path) as partial:
-        np.savetxt(partial, rows, "%d", ",", header=header, comments="")
+    with whole_or_absent(path) as draft:
+        np.savetxt(draft, rows, "%d", ",", header=header, comments="")
 
 
 def _write_documents(path: Path, texts: Iterable[str], chars: int | None) -> None:
@@ -139,8 +143,8 @@ def _write_documents(path: Path, texts: Iterable[str], chars: int | None) -> Non
 def _write_vectors(path: Path, vectorizer: TfidfVectorizer, lines: list[str]) -> None:
     matrix = vectorizer.fit_transform(lines)
     matrix.sort_indices()
-    with whole_or_absent(path) as partial:
-        dump_svmlight_file(matrix, np.arange(len(lines)), str(partial))
+    with whole_or_absent(path) as draft:
+        dump_svmlight_file(matrix, np.arange(len(lines)), str(draft))
 
 
 def _first_lines(path: Path, count: int | None) -> list[str]:

@@ -2,17 +2,18 @@
 
 use std::process::ExitCode;
 
-use simjoin::measures::emd::jobs::{LAYOUT_FILE, ROUTES_FILE, route};
-use simjoin::records::Rows;
+use clap::Parser;
+use simjoin::measures::emd::jobs::{LAYOUT_FILE, PassFlags, ROUTES_FILE, route};
 use simjoin::streaming::{self, codec};
 use simjoin::with_emd_context;
 
 fn main() -> ExitCode {
+    let PassFlags { pass } = PassFlags::parse();
     streaming::run(|input, output| {
-        let (routes, rows) = (codec::load(ROUTES_FILE)?, Rows::load()?);
+        let routes = codec::load(ROUTES_FILE)?;
         with_emd_context!(|context| {
             let layout = codec::load(LAYOUT_FILE)?;
-            route::map(&context, &layout, &routes, &rows, input, output)
+            route::map(&context, &layout, &routes, pass, input, output)
         })
     })
 }

@@ -1,11 +1,11 @@
-//! Sends dense vectors to the tiles that compare them.
+//! Sends vectors to the tiles that compare them.
 
 use std::process::ExitCode;
 
-use simjoin::measures::cosine::dense::jobs::{self, TileLayout};
+use simjoin::measures::cosine::tiles::{self, TileLayout};
 use simjoin::records::Rows;
 use simjoin::streaming;
 
 fn main() -> ExitCode {
-    streaming::run(|input, output| jobs::map(&TileLayout::load()?, &Rows::load()?, input, output))
+    streaming::run(|input, output| tiles::map(&TileLayout::load()?, &Rows::load()?, input, output))
 }

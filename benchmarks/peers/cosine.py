@@ -3,7 +3,6 @@
 Prints `left<TAB>right<TAB>score` for every pair, by 0-based row.
 """
 
-import argparse
 import os
 import sys
 import time
@@ -13,6 +12,8 @@ from scipy.sparse import triu
 from sklearn.datasets import load_svmlight_file
 from sp_matmul_rs import sp_matmul_topn
 
+from benchmarks.peers.options import parse
+
 SLACK = 1e-9
 # The library keeps only each row's best matches, and has to be told how many.
 MOST_MATCHES = 2000
@@ -20,17 +21,9 @@ MOST_MATCHES = 2000
 
 def main() -> None:
     """Join the file named on the command line with itself."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("svm")
-    parser.add_argument("threshold", type=float)
-    parser.add_argument(
-        "--rows",
-        type=int,
-        help="match only the first ROWS rows, and end stderr with the seconds the rest would take",
-    )
-    options = parser.parse_args()
+    options = parse(__doc__)
 
-    rows, _ = load_svmlight_file(options.svm)
+    rows, _ = load_svmlight_file(options.path)
     rows.indices, rows.indptr = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)
     probes, columns = rows[: options.rows] if options.rows else rows, rows.T.tocsr()
     cores = len(os.sched_getaffinity(0))

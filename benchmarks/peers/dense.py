@@ -4,7 +4,6 @@ Prints `left<TAB>right<TAB>score` for every pair, by 0-based row. Scores are goo
 so a pair that close to the threshold may fall on either side.
 """
 
-import argparse
 import os
 import sys
 import time
@@ -14,6 +13,8 @@ os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("OPENBLAS_L2_SIZE", None)
 
 import numpy as np
+
+from benchmarks.peers.options import parse
 
 TILE = 2048
 
@@ -25,17 +26,9 @@ def products(rows: int, tops: range) -> int:
 
 def main() -> None:
     """Join the file named on the command line with itself."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("npy")
-    parser.add_argument("threshold", type=float)
-    parser.add_argument(
-        "--rows",
-        type=int,
-        help="match only the first ROWS rows, and end stderr with the seconds the rest would take",
-    )
-    options = parser.parse_args()
+    options = parse(__doc__)
 
-    rows = np.load(options.npy).astype(np.float32, copy=False)
+    rows = np.load(options.path).astype(np.float32, copy=False)
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     probes = min(options.rows or len(rows), len(rows))
     tops = range(0, probes, TILE)

@@ -57,13 +57,27 @@ class Join:
         for cdf in self.cdfs:
             near = near[np.abs(cdf[near] - cdf[left]).sum(axis=1) <= self.limit]
         surpluses = self.collection.masses[left] - self.collection.masses[near]
-        distances = zip(near, map(self._distance, surpluses), strict=True)
+        distances = zip(near, (self._distance(row, self.limit) for row in surpluses), strict=True)
         return [(left, right, distance) for right, distance in distances if distance <= self.limit]
 
-    def _distance(self, surplus: NDArray[np.float64]) -> float:
+    def nearest(self, left: int, count: int) -> list[Pair]:
+        """Return the best pairs of one row, going through all others by rising bound."""
+        bounds = np.linalg.norm(self.centroids.data - self.centroids.data[left], axis=1)
+        for cdf in self.cdfs:
+            bounds = np.maximum(bounds, np.abs(cdf - cdf[left]).sum(axis=1))
+        masses, best = self.collection.masses, [(np.inf, left)] * count
+        for right in np.argsort(bounds):
+            if bounds[right] > best[-1][0]:
+                break
+            if right != left:
+                distance = self._distance(masses[left] - masses[right], best[-1][0])
+                best = sorted([*best, (distance, right)])[:count]
+        return [(left, right, distance) for distance, right in best if distance < np.inf]
+
+    def _distance(self, surplus: NDArray[np.float64], limit: float) -> float:
         give, take = surplus > 0, surplus < 0
         moved = surplus[give].sum()
-        if moved * self.collection.shortest > self.limit:
+        if moved * self.collection.shortest > limit:
             return np.inf
         if not (give.any() and take.any()):
             return 0.0
@@ -74,6 +88,11 @@ class Join:
 
 def _matches(left: int) -> list[Pair]:
     return Join.running.matches(left)
+
+
+def nearest(count: int, left: int) -> list[Pair]:
+    """Search the running join, in a forked worker."""
+    return Join.running.nearest(left, count)
 
 
 def main() -> None:

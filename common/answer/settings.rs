@@ -69,6 +69,11 @@ impl Mode {
         matches!(self, Self::Pairs | Self::Top(_) | Self::Neighbors(_))
     }
 
+    /// Whether only the best pairs are listed, of all or of each record.
+    pub fn picks_best(self) -> bool {
+        matches!(self, Self::Top(_) | Self::Neighbors(_))
+    }
+
     pub fn top(self) -> Option<u64> {
         match self {
             Self::Top(count) => Some(count),
@@ -85,12 +90,17 @@ impl OutputSettings {
     pub fn needed_pairs(&self) -> Needed {
         match self.mode {
             Mode::Top(count) => Needed::Best(count),
+            Mode::Neighbors(count) => Needed::BestOfEach(count),
             // The report describes every pair.
             _ if self.report => Needed::All,
-            Mode::Neighbors(count) => Needed::BestOfEach(count),
             Mode::Unmatched => Needed::OneOfEach,
             Mode::Pairs | Mode::Groups { .. } | Mode::Unique => Needed::All,
         }
+    }
+
+    /// Neighbors are listed from both ends, and so make no groups.
+    pub fn reports_groups(&self, join: &JoinSettings) -> bool {
+        self.report && join.is_self_join && !matches!(self.mode, Mode::Neighbors(_))
     }
 
     /// Whether a pair is printed with more than its ids and its score.

@@ -1,9 +1,11 @@
 //! Errors, events, samples and budgets, which every layer may use.
 
+pub mod bits;
 pub mod events;
 pub mod failure;
 pub mod job_report;
 pub mod json_file;
+pub mod lanes;
 pub mod plan_file;
 mod resources;
 pub mod sample;

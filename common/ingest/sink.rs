@@ -15,6 +15,7 @@ use crate::records::{BATCH, Batch, ORIGINALS, Origin, Original};
 use crate::streaming::{Kind, Pack, Writer, count};
 
 pub const RECORDS_COUNTER: &str = "records";
+pub const ORIGINAL_BYTES_COUNTER: &str = "bytes of originals";
 
 /// Writes one split's records as batches, then its summary.
 ///
@@ -194,10 +195,11 @@ impl<'a, T: Serialize> RecordSink<'a, T> {
 
     pub fn finish(mut self) -> Result<()> {
         self.write_batch()?;
-        write(self.output, ORIGINALS, &mut self.originals)?;
+        self.write_originals()?;
         self.ids.finish(self.output)?;
         self.counts.most_repeated = self.texts.leaders();
         count(RECORDS_COUNTER, self.counts.records);
+        count("splits", 1);
         let (origin, counts) = (self.batch.origin, self.counts);
         self.output
             .emit(SPLIT_SUMMARY, &SplitSummary { origin, counts })
@@ -206,6 +208,16 @@ impl<'a, T: Serialize> RecordSink<'a, T> {
     /// Ends the current batch, full or not.
     pub fn write_batch(&mut self) -> Result<()> {
         write(self.output, BATCH, &mut self.batch)
+    }
+
+    fn write_originals(&mut self) -> Result<()> {
+        if self.settings.keep_originals {
+            count(
+                ORIGINAL_BYTES_COUNTER,
+                self.originals.records.encoded_bytes() as u64,
+            );
+        }
+        write(self.output, ORIGINALS, &mut self.originals)
     }
 
     fn add_row(
@@ -218,7 +230,7 @@ impl<'a, T: Serialize> RecordSink<'a, T> {
         if self.settings.keep_originals {
             self.originals.records.push_as(&(id, original));
             if self.originals.records.is_full() {
-                write(self.output, ORIGINALS, &mut self.originals)?;
+                self.write_originals()?;
             }
         }
         self.batch.records.push_as(&(id, payload));

@@ -60,11 +60,9 @@ impl Round {
         json_file::save(ROUND_FILE, self)
     }
 
-    /// The rank, among sampled pairs, of the one whose distance should admit `count` pairs in all.
-    /// The sample holds `share` of all pairs. Rank `count` is sure to do, but far too loose.
-    pub fn rank_in_sample(self, count: u64, share: f64) -> u64 {
-        let with_room = 1.5 * count as f64 * share + 16.0;
-        count.min((with_room * 8f64.powi(self.number - 1)) as u64)
+    /// How many pairs this round should admit, to find the best `count`.
+    pub fn pairs_to_admit(self, count: u64) -> f64 {
+        1.2 * count as f64 * 2f64.powi(self.number.pow(2) - 1)
     }
 }
 
@@ -73,18 +71,6 @@ pub(super) fn is_clear(scale: Scale, score: f64, threshold: f64) -> bool {
         Scale::Similarity => score * (1.0 - PRINTING_MARGIN) >= threshold,
         Scale::Distance => score * (1.0 + PRINTING_MARGIN) <= threshold,
     }
-}
-
-#[test]
-fn the_rank_in_the_sample_grows_to_the_sure_one() {
-    let rank = |number| {
-        let round = Round {
-            number,
-            ..Round::default()
-        };
-        round.rank_in_sample(5000, 0.01)
-    };
-    assert_eq!([1, 2, 3].map(rank), [91, 728, 5000]);
 }
 
 #[test]

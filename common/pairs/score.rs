@@ -41,6 +41,13 @@ impl Scale {
         }
     }
 
+    pub fn worse(self, one: f64, other: f64) -> f64 {
+        match self {
+            Self::Similarity => one.min(other),
+            Self::Distance => one.max(other),
+        }
+    }
+
     /// Lower for a better score, and equal for scores that print alike.
     pub fn rank(self, score: f64) -> u64 {
         // No score is negative, so their bits are in their order.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::round::Round;
 use super::score::Scoring;
+use crate::base::events::Event;
 use crate::base::wording::counted;
 use crate::base::{Resources, plan_file};
 use crate::records::Side;
@@ -13,7 +14,7 @@ use crate::records::Side;
 #[derive(Debug, Serialize, Deserialize)]
 pub struct JoinSettings {
     pub scoring: Scoring,
-    /// The worst score of a pair. `--top` needs none.
+    /// The worst score of a pair. `--top` and `--neighbors` need none.
     pub threshold: Option<f64>,
     pub is_self_join: bool,
     pub needed: Needed,
@@ -28,7 +29,7 @@ pub enum Needed {
     All,
     /// This many best pairs.
     Best(u64),
-    /// This many best pairs of each record.
+    /// This many best pairs of each record, each written with that record on its left.
     BestOfEach(u64),
     /// Any one pair of each record.
     OneOfEach,
@@ -66,6 +67,42 @@ impl JoinSettings {
         }
     }
 
+    /// How many pairs of each record are needed, unless a record may need any number.
+    pub fn pairs_of_each(&self) -> Option<u64> {
+        match self.needed {
+            Needed::BestOfEach(count) => Some(count),
+            Needed::OneOfEach => Some(1),
+            Needed::All | Needed::Best(_) => None,
+        }
+    }
+
+    /// Tells the user early how many pairs the answer will hold, so that a threshold that is far too
+    /// loose shows. `within_threshold` is what a sample suggests, and `records` are each side's.
+    pub fn note_estimate(&self, within_threshold: Option<u64>, records: [u64; 2]) {
+        let pairs = match (self.needed, within_threshold) {
+            (Needed::All, Some(pairs)) => pairs,
+            (Needed::BestOfEach(_), _) if self.threshold.is_none() => self.most_pairs(records),
+            (Needed::BestOfEach(_), Some(pairs)) => {
+                (pairs << u8::from(self.matches_both_ways())).min(self.most_pairs(records))
+            }
+            _ => return,
+        };
+        let unit = 10u64.pow(pairs.max(1).ilog10().saturating_sub(1));
+        let pairs = counted(pairs / unit * unit, "pair");
+        let source = self.threshold.map_or("", |_| ", judging by a sample");
+        Event::Note(&format!("expecting about {pairs}{source}")).send();
+    }
+
+    /// The pairs that are needed if every two records are one.
+    pub fn most_pairs(&self, [left, right]: [u64; 2]) -> u64 {
+        let partners = if self.is_self_join {
+            left.saturating_sub(1)
+        } else {
+            right
+        };
+        left.saturating_mul(partners.min(self.pairs_of_each().unwrap_or(u64::MAX)))
+    }
+
     /// The side that a pair's right record is from.
     pub fn right_side(&self) -> Side {
         if self.is_self_join {
@@ -80,13 +117,15 @@ impl JoinSettings {
         self.is_self_join && self.scoring.is_symmetric
     }
 
-    /// A task checks its own pairs, to stop early, and the driver checks their total.
+    /// Of pairs that are sure to be in the answer. A task checks its own, to stop early.
     pub fn check_pair_limit(&self, pairs: u64) -> Result<()> {
         match self.max_pairs {
             Some(limit) if pairs > limit => bail!(
-                "there {} more than {}: tighten the threshold, or raise --max-pairs",
+                "there {} more than {}: {}, or raise --max-pairs",
                 if limit == 1 { "is" } else { "are" },
-                counted(limit, "pair")
+                counted(limit, "pair"),
+                self.pairs_of_each()
+                    .map_or("tighten the threshold", |_| "ask for fewer neighbors")
             ),
             _ => Ok(()),
         }

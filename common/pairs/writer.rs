@@ -10,7 +10,6 @@ use super::load::write_load;
 use super::round::{CLEAR_COUNTER, PRINTING_MARGIN, is_clear};
 use super::{JoinPlan, JoinSettings, Needed};
 use crate::base::job_report::JobReport;
-use crate::base::wording::counted;
 use crate::records::Label;
 use crate::streaming::{Kind, Pack, Writer, count};
 
@@ -43,11 +42,7 @@ pub struct PairWriter<'a> {
 impl<'a> PairWriter<'a> {
     pub fn new<S>(plan: &'a JoinPlan<S>) -> Self {
         let settings = &plan.join;
-        let places = match settings.needed {
-            Needed::All => None,
-            Needed::Best(count) | Needed::BestOfEach(count) => Some(count),
-            Needed::OneOfEach => Some(1),
-        };
+        let places = settings.top().or(settings.pairs_of_each());
         Self {
             settings,
             best: places.map(|places| BestPairs::new(places, plan.resources.memory / 32)),
@@ -66,18 +61,62 @@ impl<'a> PairWriter<'a> {
         right: &Label,
         score: f64,
     ) -> Result<()> {
-        self.found += 1;
+        let (scale, is_mutual) = (
+            self.settings.scoring.scale,
+            self.settings.matches_both_ways(),
+        );
         if let Some(threshold) = self.threshold {
-            self.clear += u64::from(is_clear(self.settings.scoring.scale, score, threshold));
+            self.clear += u64::from(is_clear(scale, score, threshold));
         }
-        if self.may_be_listed(left.row, right.row, score) {
+        let mut admits = |contest: u64, standing: &dyn Fn() -> Standing| {
+            (self.best.as_mut()).is_none_or(|best| best.admits(contest, standing()))
+        };
+        let standing = || Standing {
+            rank: scale.rank(score),
+            left: left.row,
+            right: right.row,
+        };
+        let (is_kept, is_kept_reversed) = match self.settings.needed {
+            Needed::All | Needed::Best(_) => (admits(ONE_CONTEST, &standing), false),
+            // A record's earlier matches rank before its later ones from either end of the pair.
+            Needed::BestOfEach(_) => (
+                admits(left.row, &standing),
+                is_mutual && admits(right.row, &standing),
+            ),
+            Needed::OneOfEach => {
+                let is_first = admits(left.row, &Standing::default);
+                (
+                    is_first | (is_mutual && admits(right.row, &Standing::default)),
+                    false,
+                )
+            }
+        };
+        if is_kept {
             self.pack.push_as(&(left, right, score));
         }
-        if self.pack.is_full() || self.found - self.counted == 1 << 16 {
-            self.flush(output)
-        } else {
-            Ok(())
+        if is_kept_reversed {
+            self.pack.push_as(&(right, left, score));
         }
+        self.count_found(output)
+    }
+
+    /// For a join that has itself picked the pairs that `record` needs.
+    pub fn push_needed(
+        &mut self,
+        output: &mut Writer,
+        record: &Label,
+        partner: &Label,
+        score: f64,
+    ) -> Result<()> {
+        self.pack.push_as(&(record, partner, score));
+        self.count_found(output)
+    }
+
+    /// Passes on pairs that an earlier job of the join wrote.
+    pub fn forward(&mut self, output: &mut Writer, pairs: &Pack<Pair>) -> Result<()> {
+        self.pack.append(pairs);
+        self.found += pairs.len() as u64;
+        self.flush(output)
     }
 
     /// With `--top`, a distance beyond which no later pair can be listed, once there is one.
@@ -95,7 +134,9 @@ impl<'a> PairWriter<'a> {
     }
 
     fn flush(&mut self, output: &mut Writer) -> Result<()> {
-        self.settings.check_pair_limit(self.found)?;
+        if self.best.is_none() {
+            self.settings.check_pair_limit(self.found)?;
+        }
         count(PAIRS_COUNTER, self.found - self.counted);
         self.counted = self.found;
         if self.best.is_some() {
@@ -111,26 +152,12 @@ impl<'a> PairWriter<'a> {
         Ok(())
     }
 
-    #[inline]
-    fn may_be_listed(&mut self, left: u64, right: u64, score: f64) -> bool {
-        let Some(best) = &mut self.best else {
-            return true;
-        };
-        let standing = match self.settings.needed {
-            Needed::OneOfEach => Standing::default(),
-            _ => Standing {
-                rank: self.settings.scoring.scale.rank(score),
-                left,
-                right,
-            },
-        };
-        match self.settings.needed {
-            Needed::Best(_) => best.admits(ONE_CONTEST, standing),
-            // A record's earlier matches rank before its later ones from either end of the pair.
-            _ => {
-                best.admits(left, standing)
-                    | (self.settings.matches_both_ways() && best.admits(right, standing))
-            }
+    fn count_found(&mut self, output: &mut Writer) -> Result<()> {
+        self.found += 1;
+        if self.pack.is_full() || self.found - self.counted == 1 << 16 {
+            self.flush(output)
+        } else {
+            Ok(())
         }
     }
 }
@@ -143,13 +170,4 @@ pub fn pairs_written(report: &JobReport) -> u64 {
     } else {
         PAIRS_COUNTER
     })
-}
-
-/// Tells the user early what a sample suggests, so that a threshold that is far too loose shows.
-pub fn estimate_note(pairs: u64) -> String {
-    let unit = 10u64.pow(pairs.max(1).ilog10().saturating_sub(1));
-    format!(
-        "expecting about {}, judging by a sample",
-        counted(pairs / unit * unit, "pair")
-    )
 }

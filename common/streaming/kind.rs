@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::routed_key;
 
 /// The first letter of a key says that its value is a `T`. No letter has two meanings, which
-/// `tests/layers.rs` checks. Capitals are for the shared layers, and small letters for what only one
+/// `tests/layers.rs` checks. Capitals and digits are for the shared layers, and small letters for what only one
 /// measure needs.
 pub struct Kind<T> {
     letter: char,
@@ -29,7 +29,7 @@ impl<T> Copy for Kind<T> {}
 
 impl<T> Kind<T> {
     pub const fn new(letter: char) -> Self {
-        assert!(letter.is_ascii_alphabetic());
+        assert!(letter.is_ascii_alphanumeric());
         Self {
             letter,
             value: PhantomData,

@@ -96,11 +96,25 @@ impl Reader {
     /// The value of the next line of this kind. Lines of other kinds are skipped.
     pub fn next_value<T: DeserializeOwned>(&mut self, kind: Kind<T>) -> Result<Option<T>> {
         while let Some(line) = self.next_line()? {
-            if line.is(kind) {
-                return line.get(kind);
+            if let Some(value) = line.get(kind)? {
+                // The caller is about to copy a long line's value, and needs the room.
+                self.long_line = Vec::new();
+                return Ok(Some(value));
             }
         }
         Ok(None)
+    }
+
+    /// Likewise if its key is `key`, and `None` at the end of that group.
+    pub fn next_value_in<T: DeserializeOwned>(
+        &mut self,
+        key: &str,
+        kind: Kind<T>,
+    ) -> Result<Option<T>> {
+        match self.peek()? {
+            Some(line) if line.key() == key.as_bytes() => self.next_value(kind),
+            _ => Ok(None),
+        }
     }
 
     /// Reads to the end, whatever the input is.

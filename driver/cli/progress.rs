@@ -1,8 +1,9 @@
 //! Progress on stderr: a line for each finished job and, on a terminal, a bar for the job at work.
+//! Elsewhere, a long job gets a line now and then.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -13,13 +14,16 @@ use simjoin::base::json_file;
 const BAR: &str = "{spinner:.cyan} {prefix:32!} {elapsed:>8} {bar:20.cyan/blue} {wide_msg}";
 const BAR_STEPS: u64 = 1000;
 const TICK: Duration = Duration::from_millis(120);
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 pub struct Progress {
     quiet: bool,
     is_live: bool,
     scratch: PathBuf,
     bar: Option<ProgressBar>,
+    doing: String,
     phase: String,
+    last_logged: Instant,
     reports: Vec<Result<JobReport>>,
 }
 
@@ -30,28 +34,46 @@ impl Progress {
             is_live: !quiet && !ProgressDrawTarget::stderr().is_hidden(),
             scratch: scratch.to_owned(),
             bar: None,
+            doing: String::new(),
             phase: String::new(),
+            last_logged: Instant::now(),
             reports: Vec::new(),
         }
     }
 
     pub fn show(&mut self, event: &Event) {
-        match (event, &self.bar) {
-            (Event::Start(doing), _) => self.bar = self.is_live.then(|| start_bar(doing)),
-            (&Event::Progress(phase), Some(bar)) => {
-                bar.set_position((share_done(phase).unwrap_or(0.0) * BAR_STEPS as f64) as u64);
-                bar.set_message(phase.to_owned());
-                self.phase = phase.to_owned();
+        match *event {
+            Event::Start(doing) => {
+                self.bar = self.is_live.then(|| start_bar(doing));
+                (self.doing, self.last_logged) = (doing.into(), Instant::now());
             }
-            (Event::Status(status), Some(bar)) => {
-                let status = status.replace(char::is_control, " ");
-                bar.set_message(format!("{}: {status}", self.phase));
+            Event::Progress(phase) => {
+                if let Some(bar) = &self.bar {
+                    bar.set_position((share_done(phase).unwrap_or(0.0) * BAR_STEPS as f64) as u64);
+                }
+                self.phase = phase.into();
+                self.update(phase.into());
             }
-            (Event::Progress(_) | Event::Status(_), None) => {}
-            (Event::Done(job), _) => self.finish_job(job, false),
-            (Event::Reused(job), _) => self.finish_job(job, true),
-            (Event::Note(_), _) if self.quiet => {}
-            (Event::Note(text) | Event::Warning(text), _) => self.print(text),
+            Event::Status(status) => {
+                self.update(format!(
+                    "{}: {}",
+                    self.phase,
+                    status.replace(char::is_control, " ")
+                ));
+            }
+            Event::Done(job) => self.finish_job(job, false),
+            Event::Reused(job) => self.finish_job(job, true),
+            Event::Note(_) if self.quiet => {}
+            Event::Note(text) | Event::Warning(text) => self.print(text),
+        }
+    }
+
+    fn update(&mut self, message: String) {
+        if let Some(bar) = &self.bar {
+            bar.set_message(message);
+        } else if !self.quiet && self.last_logged.elapsed() >= LOG_INTERVAL {
+            self.last_logged = Instant::now();
+            self.print(&format!("still {}: {message}", self.doing));
         }
     }
 

@@ -30,7 +30,7 @@ pub struct Summary {
     /// `--unique` lists the photos that it could not read.
     #[serde(skip)]
     keeps_bad_records: bool,
-    /// Those that the join found, or with `--top` those that are listed.
+    /// Those that the join found, or with `--top` and `--neighbors` those that are listed.
     pairs: u64,
     /// Of the answer, without a header.
     lines: u64,
@@ -56,12 +56,15 @@ impl Summary {
         let mode = call.plan.output.mode;
         let jobs: Vec<JobReport> = reports.into_iter().collect::<Result<_>>()?;
         let total = |counter| jobs.iter().map(|job| job.counter(counter)).sum();
-        let is_top = mode.top().is_some();
         Ok(Self {
             is_table: call.ground_table.is_some(),
             mode,
             keeps_bad_records: call.plan.input.photos().is_some(),
-            pairs: total(if is_top { LINES_COUNTER } else { PAIRS_COUNTER }),
+            pairs: total(if mode.picks_best() {
+                LINES_COUNTER
+            } else {
+                PAIRS_COUNTER
+            }),
             lines: total(LINES_COUNTER),
             groups: matches!(mode, Mode::Groups { .. }).then(|| total(GROUPS_COUNTER)),
             input: json_file::load(scratch.join(SUMMARY_FILE))?,

@@ -102,7 +102,7 @@ fn add_answer(
     // The answer has a header even when it has no pairs.
     variables.set_flag("answer_has_header", output.format == OutputFormat::Csv);
     // Photos are grouped, for the answer or for the report.
-    let has_groups = output.mode.forms_groups() || output.report && join.is_self_join;
+    let has_groups = output.mode.forms_groups() || output.reports_groups(join);
     variables.set_flag(
         "answer_groups_photos",
         has_groups && input.photos().is_some(),

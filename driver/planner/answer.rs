@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::Subcommand;
 use simjoin::answer::distinct::{REPEATS_FILE, RepeatedRows};
 use simjoin::answer::report::{BANDS_FILE, Bands};
-use simjoin::answer::{AnswerPlan, Mode, groups, repeats, sort};
+use simjoin::answer::{AnswerPlan, LINES_COUNTER, Mode, groups, repeats, sort};
 use simjoin::base::job_report::JobReport;
 use simjoin::ingest::RECORDS_COUNTER;
 use simjoin::pairs::round::Round;
@@ -26,10 +26,14 @@ pub enum Step {
     Pairs { join: String },
     /// Likewise, and print how many reducers are to sort them
     Sort { join: String },
+    /// Print how those pairs meet their right records: `broadcast` or `shuffle`
+    Attach { join: String, reducers: u32 },
+    /// Check the number of pairs that the job JOB has printed
+    Listed { job: String },
     /// Print how many reducers are to confirm the candidate photos
     Confirm,
-    /// Choose the bars of the report's histogram
-    Bands,
+    /// Choose the bars of the report's histogram, by the worst score in a fetched dataset if one is given
+    Bands { dataset: Option<String> },
 }
 
 pub fn run(step: Step) -> Result<()> {
@@ -61,14 +65,23 @@ pub fn run(step: Step) -> Result<()> {
             let candidates = JobReport::load("candidates")?;
             println!("{}", groups::confirm::reducers(plan, &candidates));
         }
-        Step::Bands => {
+        Step::Bands { dataset } => {
             let scale = plan.join.scoring.scale;
-            let bands = match plan.join.top() {
-                Some(_) => Bands::around(scale, &mut fetched(&["top"])?)?,
-                None => Bands::new(scale, Round::load(loosest)?.threshold),
+            let bands = match dataset {
+                Some(dataset) => Bands::around(scale, &mut fetched(&[dataset])?)?,
+                None => Bands::new(scale, loosest),
             };
             codec::save(BANDS_FILE, &bands)?;
         }
+        Step::Attach { join, reducers } => {
+            let records = Rows::load()?.total(plan.join.right_side());
+            let pairs = pairs_written(&JobReport::load(&join)?);
+            let pays = sort::pays_to_broadcast(plan, records, pairs, reducers)?;
+            println!("{}", if pays { "broadcast" } else { "shuffle" });
+        }
+        Step::Listed { job } => plan
+            .join
+            .check_pair_limit(JobReport::load(&job)?.counter(LINES_COUNTER))?,
         Step::Pairs { join } => drop(checked(&join, plan)?),
         Step::Sort { join } => {
             let mut entries = pairs_written(&checked(&join, plan)?);
@@ -83,6 +96,8 @@ pub fn run(step: Step) -> Result<()> {
 
 fn checked(join: &str, plan: &AnswerPlan) -> Result<JobReport> {
     let report = JobReport::load(join)?;
-    plan.join.check_pair_limit(report.counter(PAIRS_COUNTER))?;
+    if !plan.output.mode.picks_best() {
+        plan.join.check_pair_limit(report.counter(PAIRS_COUNTER))?;
+    }
     Ok(report)
 }

@@ -2,15 +2,13 @@
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use simjoin::base::events::Event;
 use simjoin::base::job_report::JobReport;
-use simjoin::measures::cosine::dense::jobs::{TILES_FILE, TileLayout};
 use simjoin::measures::cosine::features::SIDES;
 use simjoin::measures::cosine::layout::{LAYOUT_FILE, SegmentLayout};
 use simjoin::measures::cosine::pilot::PILOT_INDEX;
 use simjoin::measures::cosine::planning::Profile;
+use simjoin::measures::cosine::tiles::{TILES_FILE, TileLayout};
 use simjoin::measures::cosine::{CosinePlan, planning};
-use simjoin::pairs::estimate_note;
 use simjoin::records::Rows;
 use simjoin::streaming::codec;
 
@@ -18,36 +16,19 @@ use crate::datasets::fetched;
 
 #[derive(Subcommand)]
 pub enum Step {
-    /// Print which kernel suits the vectors: dense or sparse
-    Kernel,
-    /// Plan the dense join; print how many reducers it takes
-    Tiles,
-    /// Choose the segments; print `pilots` if they are needed, or else as `route` does
+    /// Choose the kernel and the segments; print `tiles`, or `pilots` if those are needed, or else
+    /// as `route` does
     Partition { vectors: Vec<String> },
+    /// Print how many reducers the tiles take
+    Tiles,
     /// Share the segments among reducers; print how many
     Route { pilots: String },
 }
 
 pub fn run(step: Step) -> Result<()> {
     match step {
-        Step::Kernel if planning::is_dense(&JobReport::load("features")?) => println!("dense"),
-        Step::Kernel => println!("sparse"),
-        Step::Tiles => {
-            let (plan, _) = start_round()?;
-            let sides = fetched(&["features"])?.next_value(SIDES)?;
-            let layout = TileLayout::plan(&plan, sides.context("the vectors were not sampled")?)?;
-            note_estimate(&plan, layout.pairs());
-            codec::save(TILES_FILE, &layout)?;
-            println!("{}", layout.tiles.len());
-        }
-        Step::Partition { vectors } => {
-            let (plan, rows) = start_round()?;
-            let mut profile = Profile::read(&plan, &mut fetched(&["features"])?)?;
-            note_estimate(&plan, profile.pairs);
-            save(&planning::partition(&plan, &mut profile, &rows, || {
-                fetched(&vectors)
-            })?)?;
-        }
+        Step::Partition { vectors } => partition(&vectors)?,
+        Step::Tiles => println!("{}", TileLayout::load()?.tiles.len()),
         Step::Route { pilots } => {
             let (plan, mut layout) = (CosinePlan::load()?, SegmentLayout::load()?);
             let profile = Profile::read(&plan, &mut fetched(&["features"])?)?;
@@ -59,16 +40,27 @@ pub fn run(step: Step) -> Result<()> {
     Ok(())
 }
 
-fn start_round() -> Result<(CosinePlan, Rows)> {
+fn partition(vectors: &[String]) -> Result<()> {
     let (mut plan, rows) = (CosinePlan::load()?, Rows::load()?);
     planning::tighten_round(&mut plan, &rows)?;
-    Ok((plan, rows))
-}
-
-fn note_estimate(plan: &CosinePlan, pairs: Option<u64>) {
-    if let Some(pairs) = pairs.filter(|_| plan.join.top().is_none()) {
-        Event::Note(&estimate_note(pairs)).send();
-    }
+    let mut features = fetched(&["features"])?;
+    let tiles = if planning::is_dense(&JobReport::load("features")?) {
+        let sides = features.next_value(SIDES)?;
+        TileLayout::dense(&plan, sides.context("the vectors were not sampled")?)?
+    } else {
+        let mut profile = Profile::read(&plan, &mut features)?;
+        plan.join.note_estimate(profile.pairs, profile.records());
+        match planning::accumulation(&plan, &profile)? {
+            Some(tiles) => tiles,
+            None => {
+                return save(&planning::partition(&plan, &mut profile, &rows, || {
+                    fetched(vectors)
+                })?);
+            }
+        }
+    };
+    println!("tiles");
+    codec::save(TILES_FILE, &tiles)
 }
 
 fn save(layout: &SegmentLayout) -> Result<()> {

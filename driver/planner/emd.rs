@@ -2,12 +2,10 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use simjoin::base::events::Event;
 use simjoin::measures::emd::jobs::domain::Domain;
 use simjoin::measures::emd::jobs::{Context, LAYOUT_FILE, ROUTES_FILE, summaries};
 use simjoin::measures::emd::metric_space::MetricSpace;
 use simjoin::measures::emd::planning::{plan_layout, plan_routes};
-use simjoin::pairs::estimate_note;
 use simjoin::streaming::codec;
 use simjoin::with_emd_context;
 
@@ -17,7 +15,7 @@ const FORECAST_FILE: &str = "forecast.bin";
 
 #[derive(Subcommand)]
 pub enum Step {
-    /// Choose the dual keys and the cells from the sample
+    /// Choose the dual keys and the cells from the sample; print what the join seeks: `pairs` or `nearest`
     Cells,
     /// Share the cells among reducers, and print how many there are
     Group { cells: String },
@@ -39,17 +37,15 @@ fn run_in(mut context: Context<impl MetricSpace>, step: Step) -> Result<()> {
                 domain.ranges.clone(),
                 domain.into_samples(plan.join.is_self_join),
             );
-            let share = samples.pairs_of_first(samples.probes().drawn.len())
-                / samples.pairs_in_join().max(1.0);
-            let count = plan.join.top();
-            let top = count.map(|count| plan.round.rank_in_sample(count, share));
-            let (layout, forecast) = plan_layout(space, plan, &ranges, samples, top)?;
-            if let Some(pairs) = forecast.pairs().filter(|_| top.is_none()) {
-                Event::Note(&estimate_note(pairs.round() as u64)).send();
-            }
-            let loosest = plan.round.threshold.min(space.diameter());
-            let is_last = top == count || layout.threshold >= loosest;
-            plan.round.tighten(layout.threshold.min(loosest), is_last)?;
+            let (layout, forecast) = plan_layout(space, plan, &ranges, samples)?;
+            println!(
+                "{}",
+                if forecast.seeks_nearest {
+                    "nearest"
+                } else {
+                    "pairs"
+                }
+            );
             codec::save(LAYOUT_FILE, &layout)?;
             codec::save(FORECAST_FILE, &forecast)
         }

@@ -102,12 +102,29 @@ write_pairs() {
       sort_pairs attach-left "adding the other $detail" left "${details[@]}"
     fi
     reducers=1 print_sorted rank --input "$pairs" ${header[@]+"${header[@]}"}
-  elif ((${#details[@]})); then
-    sort_pairs attach-right "adding the $detail" right "${details[@]}"
-    print_sorted left --input "$pairs" "${details[@]}"
+    return
+  fi
+
+  if [[ $answer_mode == neighbors && -n $answer_has_report ]]; then
+    sort_pairs top 'picking the best pairs' left
+  fi
+  if ((${#details[@]})); then
+    local way
+    plan_into way attach "$joined" "$reducers"
+    either "$way" broadcast print_with_broadcast print_after_shuffle
   else
     print_sorted left --input "$pairs" ${header[@]+"${header[@]}"}
   fi
+  [[ $answer_mode != neighbors ]] || plan listed sort
+}
+
+print_with_broadcast() {
+  print_sorted 'left --broadcast' --input "$pairs" "${details[@]}"
+}
+
+print_after_shuffle() {
+  sort_pairs attach-right "adding the $detail" right "${details[@]}"
+  print_sorted left --input "$pairs" "${details[@]}"
 }
 
 # sort_pairs NAME DOING ORDER [OPTION]...: replaces `pairs` with the output of a job that sorts them.
@@ -126,16 +143,17 @@ print_sorted() {
 # Leaves the driver what it makes the report from.
 gather_report() {
   # Where repeats were collapsed, the summaries' dataset lists them too.
-  local inputs=(--input "$joined" --input "$summaries") pairs=$joined
-  if [[ $answer_mode == top ]]; then
-    inputs+=(--input top) pairs=top
-    engine_fetch top
+  local inputs=(--input "$joined" --input "$summaries") pairs=$joined scores=
+  if [[ $answer_mode == top || $answer_mode == neighbors ]]; then
+    inputs+=(--input top) pairs=top scores=worst
+    job worst 'finding the range of the scores' --input top --mapper 'simjoin-pick-map --kind 2'
+    engine_fetch worst
   fi
   if [[ -n $answer_groups_photos ]]; then
     [[ $answer_mode == groups ]] || confirm_copies "$pairs"
     inputs+=("${from_copies[@]}")
   fi
-  plan bands
+  plan bands ${scores:+"$scores"}
   job digest 'counting scores for the report' "${inputs[@]}" --file rows.bin --file bands.bin \
     --mapper simjoin-digest-map --reducer simjoin-digest-reduce
   engine_fetch digest

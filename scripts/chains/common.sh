@@ -110,4 +110,9 @@ when() {
   if [[ $1 == "$2" ]]; then "${@:3}"; fi
 }
 
+# either VALUE WORD FUNCTION OTHER: likewise, and calls OTHER for any other value.
+either() {
+  if [[ $1 == "$2" ]]; then "$3"; else "$4"; fi
+}
+
 engine_start

@@ -1,4 +1,4 @@
-# The cosine join: Koh and Peng's maximum-dimension partitioning, or for dense vectors tiles.
+# The cosine join: Koh and Peng's maximum-dimension partitioning, or tiles where an index would not pay.
 # shellcheck shell=bash disable=SC2154
 
 source scripts/chains/common.sh
@@ -11,7 +11,6 @@ collapse_repeats
 job features 'counting features' "${from_records[@]}" --mapper simjoin-features-map \
   --combiner simjoin-features-combine --reducer simjoin-features-reduce
 number_rows features
-plan_into kernel kernel
 
 # The paper's own methods are centralised: they read every vector.
 if [[ $run_partition != sampled ]]; then
@@ -25,25 +24,24 @@ route_by_pilots() {
   plan_into reducers route "$pilots"
 }
 
-join_sparse() {
-  local pilots=pilots$1 reducers stages=simjoin-inter-reduce
-  plan_into reducers partition "${records[@]}"
+join_segments() {
+  local stages=simjoin-inter-reduce
   when "$reducers" pilots route_by_pilots
   [[ $input_sides != left ]] || stages="simjoin-intra-reduce | $stages"
   job "$joined" "$joining" "${from_records[@]}" --file rows.bin --file layout.bin \
     --mapper simjoin-index-map --reducer "$stages" --reducers "$reducers"
 }
 
-join_dense() {
-  local reducers
+join_tiles() {
   plan_into reducers tiles
   job "$joined" "$joining" "${from_records[@]}" --file rows.bin --file tiles.bin \
     --mapper simjoin-tiles-map --reducer simjoin-tiles-reduce --reducers "$reducers"
 }
 
 find_pairs() {
-  when "$kernel" sparse join_sparse "$1"
-  when "$kernel" dense join_dense
+  local pilots=pilots$1 reducers
+  plan_into reducers partition "${records[@]}"
+  either "$reducers" tiles join_tiles join_segments
 }
 
 run_join

@@ -190,7 +190,6 @@ fn options_that_do_not_go_together_are_refused() {
         ("-t 1 --neighbors 1 --unmatched", "cannot be used with"),
         ("-t 1 --groups --with in.svm", "--with"),
         ("-t 1 --unique --with in.svm", "--with"),
-        ("--neighbors 1", "--threshold"),
         ("--top 0", "--top"),
         ("-t 1 --show", "holds only vectors"),
         ("-t 1 -o out.xlsx", ".tsv, .csv or .jsonl"),

@@ -22,6 +22,7 @@ mod memory;
 mod messages;
 mod mini_cluster;
 mod modes;
+mod neighbors;
 #[cfg(feature = "photos")]
 mod photo_copies;
 #[cfg(feature = "photos")]
@@ -36,6 +37,7 @@ mod report;
 mod runner;
 mod sandbox;
 mod signatures;
+mod splits;
 mod svmlight;
 mod tables;
 mod texts;

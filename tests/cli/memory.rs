@@ -1,6 +1,7 @@
 //! Every stage keeps to `--memory`, on input that is several times as large.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
@@ -11,20 +12,20 @@ const BUDGET: u64 = 12 << 20;
 
 /// The peak of each job's largest process.
 fn peaks(sandbox: &Sandbox, call: &str) -> BTreeMap<String, u64> {
-    sandbox
-        .simjoin(&format!(
-            "{call} --memory {BUDGET} --reducers 2 -o out.csv --stats s.json"
-        ))
-        .succeeds();
-    let stats = sandbox.json("s.json");
-    let jobs = stats["jobs"].as_array().unwrap().iter();
-    jobs.map(|job| {
-        (
-            job["name"].as_str().unwrap().into(),
-            job["peak_bytes"].as_u64().unwrap(),
-        )
-    })
-    .collect()
+    let work = tempfile::tempdir().unwrap();
+    let folder = work.path().display();
+    let mut options = format!("--memory {BUDGET} -o out.csv --work-dir {folder}");
+    if !call.contains("--reducers") {
+        options += " --reducers 2";
+    }
+    sandbox.simjoin(&format!("{call} {options}")).succeeds();
+    let reports = glob::glob(&format!("{folder}/**/_report.json")).unwrap();
+    let peak = |path| {
+        let job: serde_json::Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+        let name = job["name"].as_str().unwrap().into();
+        (name, job["peak_bytes"].as_u64().unwrap())
+    };
+    reports.map(|path| peak(path.unwrap())).collect()
 }
 
 /// Runs each call on a few lines of the input and on all, and checks which jobs that covered. The
@@ -34,9 +35,13 @@ fn assert_within_budget(lines: &[String], calls: &[&str], jobs: &str) {
     sandbox
         .write("small/in.csv", lines[..40].concat())
         .write("large/in.csv", lines.concat());
+    assert_folders_within_budget(&sandbox, calls, jobs);
+}
+
+fn assert_folders_within_budget(sandbox: &Sandbox, calls: &[&str], jobs: &str) {
     let mut covered = BTreeSet::new();
     for call in calls {
-        let on = |folder| peaks(&sandbox, &call.replace("INPUT", folder));
+        let on = |folder| peaks(sandbox, &call.replace("INPUT", folder));
         let small = on("small");
         for (job, peak) in on("large") {
             // Only the large input is in splits, whose ids need a job.
@@ -64,7 +69,7 @@ fn the_stages_for_texts_keep_to_it() {
         format!(
             "record-number-{row:020},{} {}\n",
             text(row),
-            ["", "and"][row % 4 / 3]
+            ["".into(), format!("and{}", row / 100)][row % 4 / 3]
         )
     });
     let lines = ["id,text\n".into()].into_iter().chain(rows).collect_vec();
@@ -73,8 +78,21 @@ fn the_stages_for_texts_keep_to_it() {
         &[
             "cosine INPUT --id id -t 0.8 --groups --show --report r.html",
             "cosine INPUT --id id -t 0.8 --show --neighbors 2",
+            "cosine INPUT --id id --neighbors 2",
         ],
         "attach-right digest distinct exhibits features groups ids join records-left repeats sort terms weigh",
+    );
+}
+
+#[test]
+fn the_stages_for_vectors_on_many_reducers_keep_to_it() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut entry = |_| format!("{}:{:.3}", random.u32(..400), random.f64().powi(4));
+    let lines = (0..120_000).map(|_| format!("0 {}\n", (0..8).map(&mut entry).join(" ")));
+    assert_within_budget(
+        &lines.collect_vec(),
+        &["cosine INPUT --format svmlight -t 0.99 --reducers 16"],
+        "features join pilots records-left sort",
     );
 }
 
@@ -85,7 +103,10 @@ fn the_stages_for_histograms_keep_to_it() {
     let lines = (0..60_000).map(|row| format!("record-number-{row:020},{}\n", masses()));
     assert_within_budget(
         &lines.collect_vec(),
-        &["emd INPUT --grid 24 -t 0.05"],
+        &[
+            "emd INPUT --grid 24 -t 0.05",
+            "emd INPUT --grid 24 -t 0.1 --unmatched",
+        ],
         "cells domain ids join records-left sort",
     );
 }
@@ -98,8 +119,11 @@ fn the_stages_for_measurements_keep_to_it() {
     let lines = ["id,level\n".into()].into_iter().chain(rows).collect_vec();
     assert_within_budget(
         &lines,
-        &["emd INPUT --id id --value level --resolution 16 -t 0 --unique"],
-        "cells distinct domain gather-left groups join records-left repeats survey-left",
+        &[
+            "emd INPUT --id id --value level --resolution 16 -t 0 --unique",
+            "histograms INPUT --id id --value level --resolution 16 --bins bins.csv",
+        ],
+        "cells distinct domain gather-left groups join records-left repeats summaries survey-left table",
     );
 }
 
@@ -131,7 +155,37 @@ fn the_stages_for_embeddings_keep_to_it() {
     let lines = ["v\n".into()].into_iter().chain(rows).collect_vec();
     assert_within_budget(
         &lines,
-        &["cosine INPUT --vector v -t 0.9"],
+        &[
+            "cosine INPUT --vector v -t 0.9",
+            "cosine INPUT --vector v --neighbors 5",
+        ],
         "features join records-left sort",
+    );
+}
+
+#[cfg(feature = "photos")]
+#[test]
+fn the_stages_for_photos_keep_to_it() {
+    use crate::pictures::{jpeg, page};
+
+    // Pages of one layout are all candidates for each other, and each has a copy.
+    let sandbox = Sandbox::new();
+    for seed in 0..60 {
+        let bytes = jpeg(&page(seed));
+        for folder in ["large", "small"]
+            .into_iter()
+            .take(if seed < 2 { 2 } else { 1 })
+        {
+            sandbox.write(&format!("{folder}/{seed}.jpg"), &bytes);
+            sandbox.write(
+                &format!("{folder}/{seed}-copy.jpg"),
+                [&bytes[..], b"\0"].concat(),
+            );
+        }
+    }
+    assert_folders_within_budget(
+        &sandbox,
+        &["emd INPUT -t 5 --unique"],
+        "candidates cells confirm distinct domain groups join records-left repeats",
     );
 }

@@ -275,8 +275,9 @@ fn top_is_exact_when_its_threshold_is_a_guess_from_a_sample() {
 #[test]
 fn neighbors_are_each_records_best_matches() {
     for mut case in Case::all() {
-        for (options, count) in VARIANTS.into_iter().zip([3, 2, 1, 100]) {
-            let mut pairs = case.pairs(case.threshold, options);
+        let modes = VARIANTS.into_iter().zip([3, 2, 1, 100]);
+        for ((options, count), threshold) in modes.cartesian_product([Some(case.threshold), None]) {
+            let mut pairs = case.pairs(threshold.unwrap_or(case.loosest), options);
             for Pair { left, right, score } in pairs.clone() {
                 let mirrored = Pair {
                     left: right,
@@ -292,8 +293,9 @@ fn neighbors_are_each_records_best_matches() {
             let by_record = by_record.into_iter().sorted_by_key(|(row, _)| *row);
             let best = by_record.flat_map(|(_, pairs)| pairs.into_iter().take(count));
             let expected = case.print(best, options);
+            let within = threshold.map_or(String::new(), |value| format!("-t {value}"));
             case.check(
-                &format!("-t {} --neighbors {count} {options}", case.threshold),
+                &format!("{within} --neighbors {count} {options}"),
                 &expected,
             );
         }

@@ -84,7 +84,7 @@ fn the_histogram_the_samples_and_the_groups_are_the_answers() {
 }
 
 #[test]
-fn the_report_covers_every_pair_or_else_the_top_ones() {
+fn the_report_covers_the_pairs_that_the_answer_lists() {
     let sandbox = Sandbox::new();
     sandbox.write("in.csv", COMPANIES);
     let lines = |options| {
@@ -94,12 +94,12 @@ fn the_report_covers_every_pair_or_else_the_top_ones() {
             .lines()
             .count()
     };
-    let all = lines("-t 0.3 --with in.csv");
-    for (options, pairs) in [
-        ("-t 0.3 --with in.csv --neighbors 1", all),
-        ("--top 20", 20),
+    for options in [
+        "-t 0.3 --with in.csv --neighbors 1",
+        "--neighbors 3 --show",
+        "--top 20",
     ] {
-        lines(options);
+        let pairs = lines(options);
         assert_eq!(counts(&figures(&sandbox)).iter().sum::<usize>(), pairs);
     }
     sandbox

@@ -215,10 +215,8 @@ fn files_splits_budget_and_engine_leave_the_bytes_alone() {
             .env("SIMJOIN_TEST_SPLIT_BYTES", "30000")
             .env("SIMJOIN_TEST_SHUFFLE", "2");
         assert!(command.succeeds() == expected, "{command:?}");
-        assert!(
-            !sandbox.read("stats.json").contains("doubtful"),
-            "{command:?}"
-        );
+        let splits = counter(&sandbox.json("stats.json"), "gather-left", "splits");
+        assert!(splits > 1, "{command:?}");
     }
     let script = sandbox.on_hadoop("emd hdfs:///in.csv --id id --value x --weight w -t 0.05 --show -o hdfs:///out --dry-run").succeeds();
     sandbox.paste(script);
@@ -246,13 +244,10 @@ fn a_table_whose_splits_cannot_be_trusted_is_read_whole() {
         sandbox.on_hadoop(&call("hdfs:///utf16.csv")),
     ] {
         assert!(command.env("SIMJOIN_TEST_SPLIT_BYTES", "9000").succeeds() == expected);
-        assert!(
-            counter(
-                &sandbox.json("stats.json"),
-                "gather-left",
-                "doubtful splits"
-            ) > 0
-        );
+        let stats = sandbox.json("stats.json");
+        let mut jobs = stats["jobs"].as_array().unwrap().iter();
+        let kept = jobs.rfind(|job| job["name"] == "gather-left").unwrap();
+        assert_eq!(kept["counters"]["splits"], 1);
     }
 }
 

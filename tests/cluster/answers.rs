@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::data::{histograms, measurements, names, vectors};
+use crate::data::{documents, histograms, measurements, names, vectors};
 use crate::sandbox::{Run, counter, gzip};
 use crate::trial::Trial;
 
@@ -126,7 +126,7 @@ fn names_an_interpreter(elf: &[u8]) -> bool {
 }
 
 #[test]
-fn emd_of_a_local_table_and_one_on_hdfs() {
+fn emd_neighbors_of_a_local_table_in_one_on_hdfs() {
     let trial = Trial::new();
     trial.sandbox.write("left.csv", histograms(1, 400));
     trial
@@ -134,7 +134,7 @@ fn emd_of_a_local_table_and_one_on_hdfs() {
         .write("data/right/é [1].csv", histograms(2, 400));
     trial.upload();
     trial.assert_engines_agree(
-        "emd left.csv --with @right --grid 3x3 -t 0.15 --reducers 3",
+        "emd left.csv --with @right --grid 3x3 --neighbors 2 --reducers 3",
         "out",
         SMALL_SORT_BUFFER,
     );
@@ -161,4 +161,20 @@ fn measurements_whose_ids_are_scattered_over_splits() {
     let (stats, _) = trial.assert_engines_agree(call, "out", "-Dmapreduce.job.maps=3");
     assert!(counter(&stats, "gather-left", "Launched map tasks") > 2);
     assert_eq!(stats["jobs"][1]["name"], "records-left");
+}
+
+#[test]
+fn small_files_share_a_task_and_a_large_table_is_split() {
+    let trial = Trial::new();
+    let table = |seed, rows| format!("text\n{}", documents(seed, rows));
+    trial.sandbox.write("data/in/large.csv", table(0, 600));
+    for file in 1..200 {
+        trial
+            .sandbox
+            .write(&format!("data/in/é [{file}].csv"), table(file, 1));
+    }
+    trial.upload();
+    let (stats, _) = trial.assert_engines_agree("cosine @in --neighbors 5 --reducers 3", "out", "");
+    assert!((2..20).contains(&counter(&stats, "records-left", "Launched map tasks")));
+    assert!(counter(&stats, "join", "sums added and tested") > 0);
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::answer::sort::for_each_pair;
+use crate::answer::sort::WORST_SCORE;
 use crate::pairs::score::{Scale, printed};
 use crate::streaming::Reader;
 
@@ -21,14 +21,11 @@ pub struct Bands {
 }
 
 impl Bands {
-    /// Down to just past the worst of `pairs`.
-    pub fn around(scale: Scale, pairs: &mut Reader) -> Result<Self> {
+    /// Down to just past the worst score that a sorting job has noted in `lines`.
+    pub fn around(scale: Scale, lines: &mut Reader) -> Result<Self> {
         let mut worst = scale.perfect();
-        while let Some(line) = pairs.next_line()? {
-            for_each_pair(line, |pair| {
-                worst = std::cmp::max_by_key(worst, pair.score, |&score| scale.rank(score));
-                Ok(())
-            })?;
+        while let Some(score) = lines.next_value(WORST_SCORE)? {
+            worst = scale.worse(worst, score);
         }
         // A printed score may be rounded to the wrong side, so as a threshold it could miss its pair.
         let unit = 10f64.powf((worst - scale.perfect()).abs().log10().floor() - 2.0);

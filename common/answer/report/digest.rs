@@ -103,8 +103,8 @@ pub fn map(
         if line.is(LOAD) {
             output.forward(line)?;
         }
-        // With --top, the job `top` has the pairs that count.
-        if line.is(PAIRS) && plan.output.mode.top().is_some() {
+        // With --top and --neighbors, the job `top` has the pairs that count.
+        if line.is(PAIRS) && plan.output.mode.picks_best() {
             continue;
         }
         for_each_pair(line, |pair| {

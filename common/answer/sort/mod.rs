@@ -1,14 +1,17 @@
 //! The jobs that put pairs in order, and that bring each to the records at its ends.
 //!
 //! Sorted by its right row, a pair meets that record's text and repeats; sorted by its left row,
-//! the other's. The last of these jobs prints. Plain pairs need only that one.
+//! the other's. The last of these jobs prints. Plain pairs need only that one, and so do any
+//! where each reducer can hold the texts of the whole right side.
 
 mod map;
+mod partners;
 mod reduce;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 pub use map::map;
+pub use partners::pays_to_broadcast;
 pub use reduce::reduce;
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +26,11 @@ const DETAILED_PAIRS: Kind<Pack<DetailedPair>> = Kind::new('L');
 /// Asks the first reducer for the header.
 const HEADER: Kind<()> = Kind::new('H');
 const ITEMS: Kind<Pack<Item>> = Kind::new('V');
-const _: () = assert!(HEADER.sorts_before(ITEMS));
+/// Records and repeats of the right side, for every reducer.
+const PARTNERS: Kind<Pack<Item>> = Kind::new('1');
+/// Of the pairs that a reducer passed on.
+pub(super) const WORST_SCORE: Kind<f64> = Kind::new('2');
+const _: () = assert!(HEADER.sorts_before(ITEMS) && PARTNERS.sorts_before(ITEMS));
 
 const SECONDS_PER_ITEM: f64 = 0.5e-6;
 
@@ -45,6 +52,9 @@ pub struct Pass {
     /// Write the answer, instead of pairs for another job
     #[arg(long)]
     pub print: bool,
+    /// Give every reducer all that a pair shows of the right side
+    #[arg(long)]
+    pub broadcast: bool,
 }
 
 /// A pair, and what it has gathered of its left and right record.

@@ -2,10 +2,14 @@
 
 use anyhow::Result;
 
-use super::{DETAILED_PAIRS, DetailedPair, Details, HEADER, ITEMS, Item, Order, Pass};
+use super::partners::{Partners, Shown};
+use super::{
+    DETAILED_PAIRS, DetailedPair, Details, HEADER, ITEMS, Item, Order, PARTNERS, Pass, WORST_SCORE,
+};
 use crate::answer::listing::Listed;
 use crate::answer::print::Printer;
 use crate::answer::{AnswerPlan, Mode};
+use crate::pairs::Pair;
 use crate::records::Rows;
 use crate::streaming::sorter::{Keyed, Sorted, Sorter};
 use crate::streaming::{Outbox, Reader, Writer};
@@ -21,7 +25,15 @@ pub fn reduce(
 ) -> Result<()> {
     let mut printer = Printer::new(plan, rows);
     let mut outbox = Outbox::of_kind(DETAILED_PAIRS);
+    let (mut partners, scale) = (Partners::default(), plan.join.scoring.scale);
+    let mut worst = scale.perfect();
     while let Some(key) = input.peek_key()? {
+        if PARTNERS.has_key(&key) {
+            for item in input.next_value(PARTNERS)?.expect("just peeked").iter() {
+                partners.add(item?);
+            }
+            continue;
+        }
         if HEADER.has_key(&key) {
             while input.next_in(&key)?.is_some() {}
             printer.header(output)?;
@@ -31,17 +43,42 @@ pub fn reduce(
         if plan.output.mode == Mode::Unmatched {
             print_unmarked(items, &mut printer, output)?;
         } else if pass.print {
-            for_each_detailed(plan, pass.by, items, |detailed| {
-                print_pair(plan, &detailed, &mut printer, output)
-            })?;
+            for_each_listed(
+                plan,
+                pass.by,
+                items,
+                |DetailedPair { pair, details }, own| {
+                    let carried = |end: usize| {
+                        details
+                            .as_ref()
+                            .map_or_else(Shown::default, |both| both[end].shown())
+                    };
+                    let shown = match (pass.by, pass.broadcast) {
+                        (_, true) if plan.join.is_self_join => {
+                            [pair.left.row, pair.right.row].map(|row| partners.get(row))
+                        }
+                        (_, true) => [own.shown(), partners.get(pair.right.row)],
+                        (Order::Rank, _) => [carried(0), carried(1)],
+                        _ => [own.shown(), carried(1)],
+                    };
+                    print_pair(plan, &pair, shown, &mut printer).end(output)
+                },
+            )?;
         } else {
-            for_each_detailed(plan, pass.by, items, |detailed| {
+            for_each_listed(plan, pass.by, items, |mut detailed, own| {
+                worst = scale.worse(worst, detailed.pair.score);
+                if plan.output.has_details() && pass.by != Order::Rank {
+                    let end = usize::from(pass.by == Order::Right);
+                    detailed.details.get_or_insert_default()[end] = own.clone();
+                }
                 outbox.send(output, &detailed, [0])
             })?;
         }
     }
     if pass.print {
         printer.finish();
+    } else {
+        output.emit(WORST_SCORE, &worst)?;
     }
     outbox.flush(output)
 }
@@ -77,17 +114,16 @@ fn sorted(plan: &AnswerPlan, by: Order, key: &str, input: &mut Reader) -> Result
 }
 
 /// Visits the pairs that stay in the answer, each with the details of the row it was sorted by.
-fn for_each_detailed(
+fn for_each_listed(
     plan: &AnswerPlan,
     by: Order,
     items: Sorted<Placed>,
-    mut visit: impl FnMut(DetailedPair) -> Result<()>,
+    mut visit: impl FnMut(DetailedPair, &Details) -> Result<()>,
 ) -> Result<()> {
     let places = match (plan.output.mode, by) {
         (Mode::Top(count), Order::Rank) | (Mode::Neighbors(count), Order::Left) => count,
         _ => u64::MAX,
     };
-    let gathers = plan.output.has_details() && by != Order::Rank;
     let (mut row, mut details, mut taken) = (0, Details::default(), 0);
     for item in items {
         let Keyed(_, item) = item?;
@@ -100,36 +136,29 @@ fn for_each_detailed(
                 details.text = original.map(|original| original.text).unwrap_or_default();
             }
             Item::Pair(_) if taken == places => {}
-            Item::Pair(mut detailed) => {
+            Item::Pair(detailed) => {
                 taken += 1;
-                if gathers {
-                    let end = usize::from(by == Order::Right);
-                    detailed.details.get_or_insert_default()[end] = details.clone();
-                }
-                visit(detailed)?;
+                visit(detailed, &details)?;
             }
         }
     }
     Ok(())
 }
 
-fn print_pair(
+fn print_pair<'p>(
     plan: &AnswerPlan,
-    detailed: &DetailedPair,
-    printer: &mut Printer,
-    output: &mut Writer,
-) -> Result<()> {
-    let DetailedPair { pair, details } = detailed;
+    pair: &Pair,
+    [left, right]: [Shown; 2],
+    printer: &'p mut Printer,
+) -> &'p mut Printer {
     printer.id(&pair.left).id(&pair.right).score(pair.score);
-    if let Some([left, right]) = details.as_deref() {
-        if plan.output.distinct {
-            printer.number(1 + left.repeats).number(1 + right.repeats);
-        }
-        if plan.output.show {
-            printer.text(&left.text).text(&right.text);
-        }
+    if plan.output.distinct {
+        printer.number(1 + left.repeats).number(1 + right.repeats);
     }
-    printer.end(output)
+    if plan.output.show {
+        printer.text(left.text).text(right.text);
+    }
+    printer
 }
 
 fn print_unmarked(items: Sorted<Placed>, printer: &mut Printer, output: &mut Writer) -> Result<()> {
@@ -147,6 +176,13 @@ fn print_unmarked(items: Sorted<Placed>, printer: &mut Printer, output: &mut Wri
         }
     }
     Ok(())
+}
+
+impl Details {
+    fn shown(&self) -> Shown<'_> {
+        let (repeats, text) = (self.repeats, &*self.text);
+        Shown { repeats, text }
+    }
 }
 
 impl DetailedPair {

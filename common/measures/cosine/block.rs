@@ -99,9 +99,12 @@ impl Block {
         self.bytes
     }
 
+    pub fn bytes(&self) -> usize {
+        self.bytes + (self.features.len() - 1) * SLOT_BYTES + self.slot_of.hashed_bytes()
+    }
+
     pub fn is_full(&self, budget: usize) -> bool {
-        let tables = (self.features.len() - 1) * SLOT_BYTES + self.slot_of.hashed_bytes();
-        self.bytes + tables >= budget || self.slots.len() >= u32::MAX as usize / 2
+        self.bytes() >= budget || self.slots.len() >= u32::MAX as usize / 2
     }
 
     /// Empties it, at a cost in step with what it held: there may be very many tiny segments.

@@ -8,16 +8,32 @@ use foldhash::fast::FixedState;
 const DIRECT_FEATURES: u64 = 1 << 20;
 
 /// A feature that has no number reads as 0.
-#[derive(Default)]
 pub struct FeatureMap {
+    direct_features: u64,
     direct: Vec<u32>,
     hashed: HashMap<u64, u32, FixedState>,
 }
 
+impl Default for FeatureMap {
+    fn default() -> Self {
+        Self::with_direct_bytes(usize::MAX)
+    }
+}
+
 impl FeatureMap {
+    /// One whose direct table takes no more than `bytes`.
+    pub fn with_direct_bytes(bytes: usize) -> Self {
+        let fitting = 1 << (bytes / size_of::<u32>()).max(1).ilog2();
+        Self {
+            direct_features: DIRECT_FEATURES.min(fitting),
+            direct: Vec::new(),
+            hashed: HashMap::default(),
+        }
+    }
+
     #[inline]
     pub fn get(&self, feature: u64) -> u32 {
-        if feature < DIRECT_FEATURES {
+        if feature < self.direct_features {
             self.direct.get(feature as usize).copied().unwrap_or(0)
         } else {
             self.hashed.get(&feature).copied().unwrap_or(0)
@@ -26,7 +42,7 @@ impl FeatureMap {
 
     #[inline]
     pub fn get_mut(&mut self, feature: u64) -> &mut u32 {
-        if feature >= DIRECT_FEATURES {
+        if feature >= self.direct_features {
             return self.hashed.entry(feature).or_default();
         }
         if feature as usize >= self.direct.len() {

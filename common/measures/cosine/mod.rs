@@ -3,10 +3,12 @@
 //! Features are ordered from common to rare. `|x<=f|` is the L2 norm of `x` up to and including
 //! feature `f`, and the *suffix* of `x` is the features at which that norm has reached the threshold.
 
+mod accumulate;
 mod block;
-pub mod dense;
+mod dense;
 mod feature_map;
 pub mod features;
+mod floors;
 mod index;
 pub mod join;
 pub mod layout;
@@ -21,6 +23,7 @@ mod score;
 mod sketch;
 #[cfg(test)]
 mod testing;
+pub mod tiles;
 
 pub use block::Block;
 use clap::ValueEnum;

@@ -18,6 +18,10 @@ impl Threshold {
         Self(threshold)
     }
 
+    pub fn value(self) -> f64 {
+        self.0
+    }
+
     /// Records with nothing in common are no pair, even under a threshold within the slack of 0.
     pub fn accepts(self, score: f64) -> bool {
         score >= self.0 - SLACK && score > 0.0

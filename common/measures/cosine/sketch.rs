@@ -9,7 +9,7 @@ use multiversion::multiversion;
 use super::prefetch::prefetch;
 
 /// A norm of 1 as a byte.
-const UNIT: f32 = 127.0;
+pub const UNIT: f32 = 127.0;
 const LANES: usize = 32;
 const MAX_WIDTH: usize = 1024;
 
@@ -100,20 +100,8 @@ fn keep_close_at<const WIDTH: usize>(
 #[cfg(test)]
 mod tests {
     use super::super::score;
-    use super::super::testing::random_vectors;
+    use super::super::testing::{random_vectors, sketch_of};
     use super::*;
-    use crate::records::vector::Vector;
-
-    fn sketch_of(sketcher: &mut Sketcher, vector: &Vector) -> Vec<u8> {
-        let slots: Vec<_> = vector
-            .entries
-            .iter()
-            .map(|entry| entry.feature as u32 % 1000 + 1)
-            .collect();
-        let mut sketch = vec![0; sketcher.width()];
-        sketcher.draw(&slots, &vector.weights().collect::<Vec<_>>(), &mut sketch);
-        sketch
-    }
 
     #[test]
     fn the_bound_is_never_under_the_cosine() {

@@ -74,6 +74,9 @@ pub trait Keys: Clone + Debug + Serialize + DeserializeOwned {
     /// The keys of two records within the threshold differ by at most this.
     fn radius(&self) -> u16;
 
+    /// Likewise for a threshold that they were not scaled to.
+    fn radius_at(&self, threshold: f64) -> u16;
+
     /// The radius to search in a refining chain, which is everything if the chain has no dual bound.
     fn radius_under(&self, bounds: &[Bound]) -> u16 {
         if bounds.contains(&Bound::Dual) {

@@ -7,7 +7,6 @@ pub mod ground;
 pub mod index;
 pub mod jobs;
 pub mod keys;
-mod lanes;
 pub mod metric_space;
 pub mod planning;
 pub mod refine;

@@ -26,11 +26,13 @@ pub struct Routed<P> {
     pub packed: P,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Tag {
     pub label: Label,
     /// The record's own shard, unless its side only visits.
     pub shard: Option<u32>,
+    /// For a record that seeks its nearest: the distance within which it still needs partners.
+    pub floor: Option<f64>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -89,6 +91,13 @@ pub enum Role {
 }
 
 impl Routes {
+    /// Where a record in this cell looks first. The cell may have no members, and then a neighbour does.
+    pub fn nearest_block(&self, cell: u64, row: u64) -> Option<u32> {
+        let near = self.cells.partition_point(|other| other.number < cell);
+        let near = self.cells.get(near).or(self.cells.last())?;
+        Some(self.block_of_shard[near.shard_of(row) as usize])
+    }
+
     /// A mapper keeps a buffer for each role in each block.
     pub fn slots(&self) -> usize {
         2 * self.reducer_of_block.len()

@@ -15,7 +15,7 @@ use crate::inputs::Input;
 pub struct CosineOptions {
     /// The least cosine of a pair: above 0, and at most 1
     #[arg(short, long, value_name = "T", allow_negative_numbers = true, value_parser = parse_threshold)]
-    #[arg(required_unless_present = "top")]
+    #[arg(required_unless_present_any = ["top", "neighbors"])]
     threshold: Option<f64>,
     /// How vectors are put into segments [default: sampled; bmd with --segments]
     #[arg(

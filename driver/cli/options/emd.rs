@@ -36,7 +36,7 @@ const PUBLISHED_CELLS: u32 = 4;
 pub struct EmdOptions {
     /// The largest distance of a pair, in the unit of the values or bins
     #[arg(short, long, value_name = "EPS", allow_negative_numbers = true, value_parser = parse_threshold)]
-    #[arg(required_unless_present = "top")]
+    #[arg(required_unless_present_any = ["top", "neighbors"])]
     threshold: Option<f64>,
 
     #[command(flatten)]

@@ -28,7 +28,7 @@ pub struct OutputOptions {
     #[arg(long, value_name = "K", help_heading = ANSWER, group = "mode", conflicts_with = "max_pairs")]
     #[arg(value_parser = value_parser!(u64).range(1..))]
     top: Option<u64>,
-    /// Each record's K best matches
+    /// Each record's K best matches; needs no threshold
     #[arg(long, value_name = "K", help_heading = ANSWER, group = "mode", alias = "neighbours")]
     #[arg(value_parser = value_parser!(u64).range(1..))]
     neighbors: Option<u64>,
@@ -48,7 +48,7 @@ pub struct OutputOptions {
     /// Also write a page of scores, sample pairs and groups, to pick a threshold by
     #[arg(long, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
-    /// Fail, with no answer, if there are more than N pairs
+    /// Fail, with no answer, if it would hold more than N pairs
     #[arg(long, value_name = "N")]
     pub max_pairs: Option<u64>,
     /// Write each job's time, shuffle and counters as JSON

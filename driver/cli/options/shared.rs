@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
+use simjoin::answer::Mode;
 use simjoin::base::Resources;
 use simjoin::ingest::InputSettings;
 use simjoin::pairs::{JoinSettings, Scoring};
@@ -69,7 +70,10 @@ impl SharedOptions {
             threshold: measure.threshold,
             is_self_join: inputs.len() == 1,
             needed: output.needed_pairs(),
-            max_pairs: self.output.max_pairs,
+            max_pairs: self
+                .output
+                .max_pairs
+                .filter(|_| output.mode != Mode::Unmatched),
             reports_load: output.report,
         };
         Ok(Call {

@@ -102,7 +102,7 @@ fn figures(plan: &Plan, scratch: &Path, summary: &Summary) -> Result<Value> {
         "outcome": summary.outcome(),
         "repeats": summary.repeats,
         "mostRepeated": summary.input.most_repeated,
-        "top": plan.output.mode.top(),
+        "top": plan.output.mode.picks_best(),
         "isTransitive": plan.output.mode == Mode::Groups { transitive: true },
         "thresholds": bands.thresholds,
         "bands": digest.bands,

@@ -1,7 +1,7 @@
 # --dry-run: the chain runs as usual, but these functions write its commands to commands.sh.
 #
 # What a planning step would print is not known yet, so the chain gets a stand-in, which is written
-# as a shell variable. A chain may pass it to a job or to `when`, but not test it itself.
+# as a shell variable. A chain may pass it to a job, `when` or `either`, but not test it itself.
 # shellcheck shell=bash disable=SC2154
 
 dry_run_mark=$'\x1f'
@@ -59,6 +59,14 @@ dry_run_plan() {
 when() {
   dry_run_line '' "if [[ $(dry_run_words "$1") == $(dry_run_words "$2") ]]; then"
   "${@:3}"
+  dry_run_line 'fi'
+}
+
+either() {
+  dry_run_line '' "if [[ $(dry_run_words "$1") == $(dry_run_words "$2") ]]; then"
+  "$3"
+  dry_run_line 'else'
+  "$4"
   dry_run_line 'fi'
 }
 

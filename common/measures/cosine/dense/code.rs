@@ -8,10 +8,16 @@
 //!
 //! which is `a.b >= floor(a) + floor(b)` with `floor(a) = |a|^2 / 2 - radius(a)^2`. A value too
 //! large for a byte is clipped, and that only makes its own code's radius larger.
+//!
+//! A row may need its pairs within another distance `R`. With `E` the two errors together,
+//! `(R + E)^2 / 2 = (r + E)^2 / 2 + (R^2 - r^2) / 2 + (R - r) E`, so the test is eased by a *slack*
+//! that covers the last two terms. A slack counts on usual errors, and a code with a larger one
+//! lowers its own floor for the rest.
 
 use multiversion::multiversion;
 
 use super::table::PagedTable;
+use crate::measures::cosine::floors::Bounds;
 use crate::measures::cosine::prefetch::prefetch;
 use crate::measures::cosine::score::SLACK;
 
@@ -24,6 +30,10 @@ const ROUNDING: f64 = 1e-6;
 /// No dot product, and no `|a|^2`, is larger than 16,384 * 127^2 < 2.7e8. A floor this low thus
 /// passes every pair, as a lower one would, and sums stay within i32.
 const LOWEST_FLOOR: f64 = -5e8;
+/// Likewise for a slack.
+const LARGEST_SLACK: f64 = 6e8;
+/// The slack of a row that needs no pair.
+pub const NO_PAIRS: i32 = -LARGEST_SLACK as i32;
 /// Likewise more than any two sums differ by.
 const LONGEST_REACH: f64 = 1e7;
 
@@ -34,7 +44,10 @@ pub struct Rounding {
     pub scale: f32,
     /// Values are clipped to this many steps either side of 0.
     pub limit: i8,
+    /// No pair that is sought scores less.
     pub threshold: f64,
+    /// The score at which the test needs no slack.
+    pub usual_floor: f64,
 }
 
 /// How far apart the unit vectors of a pair can be. The second slack covers the scorer's error.
@@ -61,22 +74,33 @@ pub struct Code<'a> {
     /// The sums of a pair differ by no more than their two reaches, because `n` values add up to
     /// at most `sqrt(n)` times their length (Cauchy-Schwarz).
     pub reach: i32,
+    square: i32,
+    /// In steps.
+    error: f32,
 }
 
 /// A code's numbers follow its values, so that one run of cache lines has both.
 pub struct Codes {
     rounding: Rounding,
+    /// In steps: the distances at the threshold and at the usual floor, and a usual error.
+    longest: f64,
+    usual: f64,
+    usual_error: f64,
     width: usize,
     records: PagedTable<u8>,
 }
 
-type Numbers = [[u8; 4]; 3];
+type Numbers = [[u8; 4]; 5];
 
 impl Codes {
     /// Codes are padded with zeros to `width` values.
     pub fn new(rounding: Rounding, width: usize) -> Self {
+        let steps = |score| f64::from(rounding.scale) * pair_distance(score);
         Self {
             rounding,
+            longest: steps(rounding.threshold),
+            usual: steps(rounding.usual_floor.max(rounding.threshold)),
+            usual_error: (width as f64 / 10.0).sqrt(),
             width,
             records: PagedTable::new(width + size_of::<Numbers>()),
         }
@@ -98,16 +122,47 @@ impl Codes {
     pub fn push(&mut self, vector: &[f32], error: f64) {
         let (values, numbers) = self.records.push().split_at_mut(self.width);
         let rounded = round(vector, self.rounding, &mut values[..vector.len()]);
-        let unmeasured = pair_distance(self.rounding.threshold) / 2.0 + error + ROUNDING;
         // The f32 sum of the squared errors is low by under 1e-4 of itself.
-        let radius = f64::from(self.rounding.scale) * unmeasured
+        let error = f64::from(self.rounding.scale) * (error + ROUNDING)
             + f64::from(rounded.squared_error).sqrt() * 1.0001;
-        let floor = (f64::from(rounded.square) / 2.0 - radius * radius)
-            .max(LOWEST_FLOOR)
-            .floor() as i32;
-        let reach = (radius * (vector.len() as f64).sqrt()).min(LONGEST_REACH) as i32 + 1;
-        let fields: Numbers = [floor, rounded.sum, reach].map(i32::to_le_bytes);
+        let unusual = (self.longest - self.usual) * (error - self.usual_error).max(0.0);
+        let floor = f64::from(rounded.square) / 2.0 - (self.usual / 2.0 + error).powi(2) - unusual;
+        let reach = (self.longest / 2.0 + error) * (vector.len() as f64).sqrt();
+        let fields: Numbers = [
+            floor.max(LOWEST_FLOOR).floor() as i32,
+            rounded.sum,
+            reach.min(LONGEST_REACH) as i32 + 1,
+            rounded.square,
+            (error as f32).next_up().to_bits() as i32,
+        ]
+        .map(i32::to_le_bytes);
         numbers.copy_from_slice(fields.as_flattened());
+    }
+
+    /// For a row that needs its pairs from `floor` up.
+    #[inline]
+    pub fn slack(&self, floor: f32) -> i32 {
+        if floor == f32::INFINITY {
+            return NO_PAIRS;
+        }
+        let needed =
+            (f64::from(self.rounding.scale) * pair_distance(floor.into())).min(self.longest);
+        let slack = (needed * needed - self.usual * self.usual) / 2.0
+            + 2.0 * self.usual_error * (needed - self.usual).max(0.0);
+        slack.clamp(1.0 - LARGEST_SLACK, LARGEST_SLACK) as i32 + 1
+    }
+
+    /// For codes of whole rows: their distance is the rows', give or take their errors.
+    #[inline(always)]
+    pub fn bounds(&self, one: Code, other: Code) -> Bounds {
+        let apart = f64::from(one.square + other.square - 2 * one.dot(other)).sqrt();
+        let error = f64::from(one.error) + f64::from(other.error);
+        let per_square = 0.5 / f64::from(self.rounding.scale).powi(2);
+        let score = |steps: f64| (1.0 - steps * steps * per_square) as f32;
+        Bounds {
+            low: score(apart + error) - f32::EPSILON,
+            high: score((apart - error).max(0.0)) + f32::EPSILON,
+        }
     }
 
     #[inline(always)]
@@ -124,19 +179,26 @@ impl Codes {
             floor: number(0),
             sum: number(1),
             reach: number(2),
+            square: number(3),
+            error: f32::from_bits(number(4) as u32),
         }
     }
 }
 
 impl Code<'_> {
-    /// False only if the two rows are no pair.
+    /// False only if the two rows are no pair. The scan's kernels make this test.
+    #[cfg(test)]
+    pub fn may_match(self, other: Self, slack: i32) -> bool {
+        self.dot(other) + slack >= self.floor + other.floor
+    }
+
     #[inline(always)]
-    pub fn may_match(self, other: Self) -> bool {
+    fn dot(self, other: Self) -> i32 {
         let mut dot = 0;
         for (&a, &b) in self.values.iter().zip(other.values) {
             dot += i32::from(a as i8) * i32::from(b as i8);
         }
-        dot >= self.floor + other.floor
+        dot
     }
 }
 

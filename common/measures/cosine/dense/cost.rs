@@ -36,6 +36,8 @@ pub struct Shape {
     pub rows: f64,
     /// The pairs of rows to look at: `n (n - 1) / 2` for a self-join.
     pub comparisons: f64,
+    /// Where each row needs only its best partners: their share of all its partners.
+    pub neighbor_share: Option<f64>,
 }
 
 /// The shares of all comparisons that reach each step.

@@ -57,20 +57,24 @@ impl Encoder {
     }
 
     pub(super) fn empty_heads(&self) -> Codes {
-        empty_heads(
-            self.plan.head.scale,
-            self.plan.threshold,
-            self.projection.length(),
-        )
+        let width = self.projection.length().next_multiple_of(STEP);
+        Codes::new(self.rounding(self.plan.head.scale, LIMIT), width)
     }
 
     pub(super) fn empty_wholes(&self) -> Codes {
-        let rounding = Rounding {
-            scale: self.plan.whole_scale,
-            limit: i8::MAX,
+        Codes::new(
+            self.rounding(self.plan.whole_scale, i8::MAX),
+            self.plan.dimensions(),
+        )
+    }
+
+    fn rounding(&self, scale: f32, limit: i8) -> Rounding {
+        Rounding {
+            scale,
+            limit,
             threshold: self.plan.threshold,
-        };
-        Codes::new(rounding, self.plan.dimensions())
+            usual_floor: self.plan.usual_floor,
+        }
     }
 }
 
@@ -84,17 +88,6 @@ pub fn check_shape(dimensions: usize, threshold: f64) -> Result<()> {
         "the threshold must be from 0 to 1, not {threshold}"
     );
     Ok(())
-}
-
-pub fn empty_heads(scale: f32, threshold: f64, length: usize) -> Codes {
-    Codes::new(
-        Rounding {
-            scale,
-            limit: LIMIT,
-            threshold,
-        },
-        length.next_multiple_of(STEP),
-    )
 }
 
 /// Appends `row` to `rows`, scaled to length 1 and less `centre`. Moving all rows alike keeps

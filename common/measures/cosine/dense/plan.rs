@@ -8,6 +8,8 @@ use super::kernel::STEP;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DensePlan {
     pub(super) threshold: f64,
+    /// What most rows' floors will be, which the codes are made for.
+    pub(super) usual_floor: f64,
     /// The mean of the sample's unit vectors.
     pub(super) centre: Vec<f32>,
     pub(super) whole_scale: f32,

@@ -9,7 +9,7 @@ use super::cost::{Shape, Shares};
 use super::encoder::{Encoder, check_shape, push_centred};
 use super::head::Basis;
 use super::kernel::{Kernel, LIMIT};
-use super::matrix::{Matrix, add_multiple, largest};
+use super::matrix::{Matrix, add_multiple, dot, largest};
 use super::plan::{DensePlan, Estimate, HeadPlan};
 use super::trial::{FEWEST_ROWS, best_trial};
 use crate::measures::cosine::features::DENSE_SAMPLE_ROWS;
@@ -37,18 +37,21 @@ impl DensePlan {
             .map(|at| sample[at * sample.len() / count])
             .collect_vec();
         let (centre, rows) = centred(&sample, shape.dimensions)?;
+        let usual_floor = shape
+            .neighbor_share
+            .map_or(threshold, |share| usual_floor(&rows, share).max(threshold));
         let largest = largest(&rows.values);
-        let whole_scale = fitting_scale(largest, i8::MAX, shape.dimensions, threshold);
+        let whole_scale = fitting_scale(largest, i8::MAX, shape.dimensions, usual_floor);
         let all = HeadPlan {
             basis: Basis::Leading(shape.dimensions),
             mean_tail: 0.0,
-            scale: fitting_scale(largest, LIMIT, shape.dimensions, threshold),
+            scale: fitting_scale(largest, LIMIT, shape.dimensions, usual_floor),
         };
         let is_trivial = shape.seconds(&all.basis, Shares::SCAN_ONLY) < TRIVIAL_SECONDS;
         let best = if is_trivial || count < FEWEST_ROWS {
             None
         } else {
-            Some(best_trial(rows, threshold, shape)?)
+            Some(best_trial(rows, usual_floor, shape)?)
         };
         // Where many pairs pass, a part of the sample tells as much as the whole would.
         let is_selective = best
@@ -62,6 +65,7 @@ impl DensePlan {
         let head = best.as_ref().map_or(all, |trial| trial.head.clone());
         let plan = Self {
             threshold,
+            usual_floor,
             centre,
             whole_scale,
             head,
@@ -74,7 +78,7 @@ impl DensePlan {
         )
     }
 
-    /// Joins the sample with itself, and scales up what happened.
+    /// Joins the sample with itself at the usual floor, and scales up what happened.
     fn with_estimate<'a>(
         self,
         sample: impl Iterator<Item = DenseRow<'a>>,
@@ -86,7 +90,11 @@ impl DensePlan {
         for row in sample {
             block.push(row)?;
         }
-        let counters = block.join_within(|_| Ok(()), |_| Ok(()))?;
+        let mut pairs = 0;
+        let counters = block.join(None, |_, _| {
+            pairs += 1;
+            Ok(())
+        })?;
         let share = |count: u64| count as f64 / counters.covered.max(1) as f64;
         let shares = Shares {
             scanned: share(counters.scanned),
@@ -95,14 +103,32 @@ impl DensePlan {
         };
         let estimate = Estimate {
             seconds: shape.seconds(&encoder.plan.head.basis, shares),
-            pairs: (counters.pairs >= FEWEST_PAIRS)
-                .then(|| (shape.comparisons * share(counters.pairs)) as u64),
+            pairs: (pairs >= FEWEST_PAIRS).then(|| (shape.comparisons * share(pairs)) as u64),
         };
         Ok(Self {
             estimate,
             ..encoder.plan
         })
     }
+}
+
+/// The median, over some sampled rows, of the score that this share of a row's partners reach.
+fn usual_floor(rows: &Matrix, share: f64) -> f64 {
+    let squares = rows.rows().map(|row| dot(row, row)).collect_vec();
+    let rank = ((share * squares.len() as f64) as usize).max(1);
+    if rank >= squares.len() {
+        return 0.0;
+    }
+    let dots = rows
+        .dots(&rows.top(squares.len().min(63)).packed())
+        .transposed();
+    let floors = dots.rows().zip(&squares).map(|(dots, own)| {
+        let score = |(&dot, square): (&f32, &f64)| 1.0 + f64::from(dot) - (own + square) / 2.0;
+        let mut scores = dots.iter().zip(&squares).map(score).collect_vec();
+        *scores.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1
+    });
+    let floors = floors.sorted_by(f64::total_cmp).collect_vec();
+    floors[floors.len() / 2].clamp(0.0, 1.0)
 }
 
 /// The mean of the sample's unit vectors, and each of them less that mean.

@@ -2,11 +2,13 @@
 //!
 //! A strip of columns is laid out in panels. Each chunk of probes then meets each of those panels.
 
+use std::cell::Cell;
+
 use anyhow::Result;
 
-use super::code::Codes;
+use super::code::{Codes, NO_PAIRS};
 use super::kernel::{COLUMNS, Kernel, Mask, Panel, Probes, TILE};
-use super::meeting::{Candidate, Meeting, SortedHead, Span, collect};
+use super::pass::{Candidate, PanelPass, SortedHead, Span, collect};
 
 /// The probes that are gathered together, and then meet each panel of a strip.
 pub const CHUNK: usize = 32 * TILE;
@@ -24,6 +26,8 @@ pub struct ScanSide<'a> {
     pub wholes: Option<&'a Codes>,
     /// The heads by rising sum.
     pub order: &'a [SortedHead],
+    /// In that order, unless all are 0. They may fall during the scan.
+    pub slacks: Option<&'a [Cell<i32>]>,
 }
 
 /// What the scan did since it last reported.
@@ -39,7 +43,7 @@ pub struct ScanBatch {
 /// The most that a scan of heads of this width allocates.
 pub fn scratch_bytes(width: usize) -> usize {
     strip_panels(width) * (COLUMNS * width + size_of::<Panel>() + size_of::<Span>())
-        + CHUNK * (width + size_of::<i32>())
+        + CHUNK * (width + 2 * size_of::<i32>())
         + MAX_CANDIDATES * size_of::<Candidate>()
 }
 
@@ -143,26 +147,50 @@ impl Scan<'_> {
             } else {
                 CHUNK as isize
             };
-            let meeting = Meeting {
+            let pass = PanelPass {
                 probes: chunk,
                 columns,
                 lead,
             };
-            let pairs = meeting.pairs();
+            let pairs = pass.pairs();
             self.batch.covered += pairs;
-            if pairs > 0 && self.spans[panel].overlaps(span) {
+            if pairs > 0
+                && self.spans[panel].overlaps(span)
+                && self.renew_slacks(chunk_start, panel)
+            {
                 self.batch.scanned += pairs;
                 for entry in next.next().unwrap_or_default() {
                     self.probes.heads.prefetch(entry.position);
                 }
-                self.meet(&meeting, panel)?;
+                self.meet(&pass, panel)?;
             }
         }
         self.hand_on()
     }
 
-    fn meet(&mut self, meeting: &Meeting<'_>, panel: usize) -> Result<()> {
-        let count = meeting.useful_probes();
+    /// Returns whether any of these rows still needs a pair.
+    fn renew_slacks(&mut self, chunk_start: usize, panel: usize) -> bool {
+        let (Some(of_columns), Some(of_probes)) = (self.columns.slacks, self.probes.slacks) else {
+            return true;
+        };
+        let mut largest = NO_PAIRS;
+        for (slacks, current) in [
+            (
+                &mut self.panels[panel].slacks[..],
+                &of_columns[self.strip_start + panel * COLUMNS..],
+            ),
+            (&mut self.gathered.slacks[..], &of_probes[chunk_start..]),
+        ] {
+            for (slack, current) in slacks.iter_mut().zip(current) {
+                *slack = current.get();
+                largest = largest.max(*slack);
+            }
+        }
+        largest > NO_PAIRS
+    }
+
+    fn meet(&mut self, pass: &PanelPass<'_>, panel: usize) -> Result<()> {
+        let count = pass.useful_probes();
         self.kernel.test(
             &self.panels[panel],
             &self.gathered,
@@ -174,7 +202,7 @@ impl Scan<'_> {
         }
         let candidates = &mut self.batch.candidates;
         let known = candidates.len();
-        collect(meeting, &self.masks.as_flattened()[..count], candidates);
+        collect(pass, &self.masks.as_flattened()[..count], candidates);
         if let (Some(columns), Some(probes)) = (self.columns.wholes, self.probes.wholes) {
             for candidate in candidates[known..].iter().take(BATCH) {
                 columns.prefetch(candidate.column);

@@ -107,8 +107,8 @@ impl RowStore {
         DenseRow::from_bytes(self.stored(position)).expect("it was a row when stored")
     }
 
-    pub fn prefetch(&self, position: u32) {
-        prefetch(self.stored(position as usize));
+    pub fn prefetch(&self, position: usize) {
+        prefetch(self.stored(position));
     }
 
     fn stored(&self, position: usize) -> &[u8] {

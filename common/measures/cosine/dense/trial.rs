@@ -4,13 +4,12 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::axes::{level, principal_axes, work_of_axes};
-use super::code::fitting_scale;
+use super::code::{Codes, Rounding, fitting_scale};
 use super::cost::{SECONDS_PER_F32_PRODUCT, Shape, Shares};
-use super::encoder::empty_heads;
 use super::head::{Basis, Projection};
 use super::kernel::{Kernel, LIMIT, STEP};
 use super::matrix::{Matrix, largest};
-use super::meeting;
+use super::pass;
 use super::plan::HeadPlan;
 use super::scan::{self, ScanSide};
 
@@ -105,7 +104,15 @@ fn try_basis(basis: Basis, rows: &Matrix, threshold: f64, shape: Shape) -> Resul
         *tail -= mean_tail;
     }
     let scale = fitting_scale(largest(&values), LIMIT, length, threshold);
-    let mut heads = empty_heads(scale, threshold, length);
+    let mut heads = Codes::new(
+        Rounding {
+            scale,
+            limit: LIMIT,
+            threshold,
+            usual_floor: threshold,
+        },
+        length.next_multiple_of(STEP),
+    );
     for (head, error) in values.chunks_exact(length).zip(errors) {
         heads.push(head, error);
     }
@@ -114,7 +121,8 @@ fn try_basis(basis: Basis, rows: &Matrix, threshold: f64, shape: Shape) -> Resul
     let side = ScanSide {
         heads: &heads,
         wholes: None,
-        order: &meeting::sort(&heads),
+        slacks: None,
+        order: &pass::sort(&heads, false),
     };
     scan::scan(Kernel::fastest(), side, None, &mut |batch| {
         covered += batch.covered;

@@ -9,6 +9,7 @@
 //! admits what passes them at any feature, filters by sketch, and scores the rest in full.
 
 mod build;
+mod outline;
 
 use std::mem;
 use std::ops::Range;
@@ -16,6 +17,7 @@ use std::ops::Range;
 use anyhow::Result;
 use build::{Posting, invert, shorten_suffixes_by_pilot, sketch_all};
 
+use self::outline::Outlines;
 use super::block::Member;
 use super::norms::norms_from_end;
 use super::prefetch::prefetch;
@@ -29,6 +31,8 @@ use crate::records::vector::Entry;
 const SEARCH_RATIO: usize = 64;
 /// Candidates are fetched from memory, and then scored, this many at a time.
 const SCORE_BATCH: usize = 8;
+/// Short lists are filtered together, so that their outlines are fetched ahead.
+const FILTER_BATCH: usize = 1024;
 
 /// How much of each vector stays out of the index.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +49,9 @@ pub enum Prefix {
 #[derive(Clone, Copy, Default)]
 pub struct Work {
     pub postings: u64,
-    /// Pairs that passed the norm bounds.
+    /// Pairs whose outlines were compared.
+    pub outlined: u64,
+    /// Pairs that passed the norm bounds, and any outline.
     pub candidates: u64,
     /// Those that passed the sketch too.
     pub scored: u64,
@@ -70,6 +76,7 @@ pub struct Index<'a> {
     postings: Vec<Posting>,
     sketcher: Sketcher,
     sketches: Vec<u8>,
+    outlines: Option<Outlines>,
     pub work: Work,
     // The rest is a probe's scratch space.
     slots: Vec<u32>,
@@ -96,6 +103,7 @@ impl<'a> Index<'a> {
             threshold,
             list_starts,
             postings,
+            outlines: Outlines::of(&sketches, sketcher.width()),
             sketches,
             work: Work::default(),
             slots: Vec::new(),
@@ -103,7 +111,7 @@ impl<'a> Index<'a> {
             sketch: vec![0; sketcher.width()],
             sketcher,
             dense: vec![0.0; block.features.len()],
-            candidates: vec![0; 2 * block.members.len()],
+            candidates: vec![0; 2 * block.members.len() + FILTER_BATCH],
             seen: vec![0; block.members.len().div_ceil(64)],
             scans: Vec::new(),
             products: Vec::new(),
@@ -163,12 +171,18 @@ impl<'a> Index<'a> {
         members: usize,
         mut found: impl FnMut(&Label, f64) -> Result<()>,
     ) -> Result<()> {
+        let limit = self.threshold.limit();
+        if let Some(outlines) = &mut self.outlines {
+            self.sketcher.draw(slots, weights, &mut self.sketch);
+            outlines.start_probe(&self.sketch, limit);
+        }
         let admitted = self.admit(slots, weights, members as u32);
         if admitted == 0 {
             return Ok(());
         }
-        self.sketcher.draw(slots, weights, &mut self.sketch);
-        let limit = self.threshold.limit();
+        if self.outlines.is_none() {
+            self.sketcher.draw(slots, weights, &mut self.sketch);
+        }
         let close = keep_close(
             &self.sketches,
             &self.sketch,
@@ -209,7 +223,7 @@ impl<'a> Index<'a> {
         outcome
     }
 
-    /// Puts first in `candidates` each member that passes the norm bounds, and counts them.
+    /// Puts first in `candidates` each member that passes the norm bounds and any outline, and counts them.
     fn admit(&mut self, slots: &[u32], weights: &[f64], members: u32) -> usize {
         let limit = self.threshold.limit();
         let suffix =
@@ -229,26 +243,26 @@ impl<'a> Index<'a> {
         }
 
         let (candidates, seen) = (&mut self.candidates[..], &mut self.seen[..]);
-        let (limit, mut admitted) = (limit as f32, 0);
-        for &Scan {
-            ref list,
-            least_square,
-            weight,
-            before,
-        } in &self.scans
-        {
+        let (limit, mut admitted, mut end) = (limit as f32, 0, 0);
+        for (later_scans, scan) in self.scans.iter().rev().enumerate().rev() {
             // No branch depends on a bound, as the processor could not guess it.
-            let (mut end, mut scanned) = (admitted, 0);
-            for posting in self.postings[list.clone()]
-                .iter()
-                .take_while(|posting| posting.norm_square() >= least_square)
+            let postings = self.postings[scan.list.clone()].iter();
+            let mut scanned = 0;
+            for posting in postings.take_while(|posting| posting.norm_square() >= scan.least_square)
             {
-                let passes = weight * posting.weight + before * posting.before >= limit;
+                let passes = scan.weight * posting.weight + scan.before * posting.before >= limit;
                 candidates[end] = posting.member;
                 end += usize::from(passes & (posting.member < members));
                 scanned += 1;
             }
             self.work.postings += scanned;
+            if later_scans > 0 && end - admitted < FILTER_BATCH {
+                continue;
+            }
+            if let Some(outlines) = &self.outlines {
+                self.work.outlined += (end - admitted) as u64;
+                end = admitted + outlines.keep_close(&mut candidates[admitted..end]);
+            }
             let passed = admitted..end;
             for at in passed {
                 let member = candidates[at];
@@ -257,6 +271,7 @@ impl<'a> Index<'a> {
                 admitted += usize::from(*word & bit == 0);
                 *word |= bit;
             }
+            end = admitted;
         }
         candidates[..admitted]
             .iter()

@@ -6,8 +6,8 @@ use std::ops::{Add, AddAssign, Mul};
 use itertools::Itertools;
 
 use super::Profile;
-use crate::measures::cosine::Work;
 use crate::measures::cosine::layout::Tasks;
+use crate::measures::cosine::{Work, accumulate};
 use crate::partition::balance::heaviest_first;
 use crate::partition::parity;
 use crate::records::vector::Vector;
@@ -17,9 +17,16 @@ const SHUFFLE_ENTRY: f64 = 20e-9;
 const INDEX_ENTRY: f64 = 30e-9;
 const PROBE_ENTRY: f64 = 10e-9;
 const SCAN_POSTING: f64 = 1.5e-9;
+const OUTLINE_CANDIDATE: f64 = 3e-9;
 const SKETCH_CANDIDATE: f64 = 8e-9;
 const SCORE_ENTRY: f64 = 2e-9;
 const REPORT_PAIR: f64 = 300e-9;
+const ADD_POSTING: f64 = 0.6e-9;
+const ADD_LANE: f64 = 0.025e-9;
+const SUM_CANDIDATE: f64 = 30e-9;
+const SUM_ENTRY: f64 = 1e-9;
+/// Raising a floor for, scoring and reporting one of the pairs that a record needs.
+const NEEDED_PAIR: f64 = 1e-6;
 /// A vector costs as much as this many more entries.
 const ENTRIES_PER_VECTOR: f64 = 6.0;
 
@@ -123,9 +130,37 @@ impl SegmentLoad {
 
 pub fn search_seconds(work: Work) -> f64 {
     work.postings as f64 * SCAN_POSTING
+        + work.outlined as f64 * OUTLINE_CANDIDATE
         + work.candidates as f64 * SKETCH_CANDIDATE
         + work.scored_entries as f64 * SCORE_ENTRY
         + work.pairs as f64 * REPORT_PAIR
+}
+
+/// Testing every pair's sum, and reporting nothing.
+pub fn least_accumulation_seconds(profile: &Profile) -> f64 {
+    let [left, right] = profile.records().map(|records| records as f64);
+    ADD_LANE
+        * left
+        * if profile.probes.is_some() {
+            right
+        } else {
+            left / 2.0
+        }
+}
+
+/// From the work of a trial. `needed` pairs are all that is reported where floors rise.
+pub fn accumulation_seconds(profile: &Profile, work: accumulate::Work, needed: Option<f64>) -> f64 {
+    let adding = work.postings as f64 * ADD_POSTING
+        + work.lanes as f64 * ADD_LANE
+        + work.candidates as f64 * SUM_CANDIDATE
+        + work.candidate_entries as f64 * SUM_ENTRY;
+    let all = profile.pairs.unwrap_or(0) as f64 * REPORT_PAIR;
+    let reporting = match needed {
+        Some(needed) if profile.search_seconds.is_finite() => all.min(needed * NEEDED_PAIR),
+        Some(needed) => needed * NEEDED_PAIR,
+        None => all,
+    };
+    (adding * profile.trial_scale()).max(least_accumulation_seconds(profile)) + reporting
 }
 
 pub fn seconds_on_one_core(profile: &Profile) -> f64 {

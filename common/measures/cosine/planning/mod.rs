@@ -9,8 +9,8 @@ mod sampled;
 
 use anyhow::{Result, ensure};
 use costs::Schedule;
-pub use kernel::{are_sparse, is_dense};
-pub use profile::{Profile, sample_size};
+pub use kernel::{accumulation, are_sparse, is_dense};
+pub use profile::{Profile, block_of, sample_size};
 pub use rounds::tighten_round;
 
 use super::layout::{Direction, SegmentLayout, Segmentation, Tasks};

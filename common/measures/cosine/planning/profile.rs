@@ -33,7 +33,8 @@ pub struct Profile {
     pub reducers: u32,
     /// How many blocks all members would fill.
     pub blocks: f64,
-    /// The time of all probing, beyond reading the vectors.
+    /// The time of all probing, beyond reading the vectors. It is infinite for neighbors without a
+    /// threshold, as an index would prune nothing.
     pub search_seconds: f64,
     /// An estimate, unless the trial found too few to make one.
     pub pairs: Option<u64>,
@@ -111,16 +112,6 @@ impl Profile {
             .map(|vector| vector.entries.len())
             .sum();
         let bytes = block.member_bytes() as f64 * members.entries / sampled_entries.max(1) as f64;
-        let trial_probes = probes.as_ref().map(Population::trial);
-        let work = trial_join(
-            &mut block,
-            threshold,
-            probes.is_none(),
-            trial_probes.unwrap_or_default(),
-        )?;
-        let prober = probes.as_ref().unwrap_or(&members);
-        let scale = members.trial_scale() * prober.trial_scale();
-
         let mut profile = Self {
             ranking,
             counts,
@@ -128,15 +119,42 @@ impl Profile {
             indexed_side,
             reducers: 1,
             blocks: bytes / plan.resources.data_bytes() as f64,
-            search_seconds: costs::search_seconds(work) * scale,
-            pairs: (work.pairs >= 3).then_some((work.pairs as f64 * scale) as u64),
+            search_seconds: f64::INFINITY,
+            pairs: None,
             members,
             probes,
         };
-        profile.reducers = plan
-            .resources
-            .reducers_for(costs::seconds_on_one_core(&profile));
+        if plan.join.threshold.is_some() || plan.join.top().is_some() {
+            let probes = profile.probes.as_ref().map(Population::trial);
+            let work = trial_join(
+                &mut block,
+                threshold,
+                probes.is_none(),
+                probes.unwrap_or_default(),
+            )?;
+            let scale = profile.trial_scale();
+            profile.search_seconds = costs::search_seconds(work) * scale;
+            profile.pairs = (work.pairs >= 3).then_some((work.pairs as f64 * scale) as u64);
+            profile.reducers = plan
+                .resources
+                .reducers_for(costs::seconds_on_one_core(&profile));
+        }
         Ok(profile)
+    }
+
+    /// The pairs of the join that each pair of the trial stands for.
+    pub fn trial_scale(&self) -> f64 {
+        self.members.trial_scale() * self.probes.as_ref().unwrap_or(&self.members).trial_scale()
+    }
+
+    /// Of the left side and the right.
+    pub fn records(&self) -> [u64; 2] {
+        let mut records = [self
+            .probes
+            .as_ref()
+            .map_or(0, |probes| probes.sample.records); 2];
+        records[self.indexed_side as usize] = self.members.sample.records;
+        records
     }
 
     /// About how many terms the pilots of this many segments would have in all.

@@ -14,9 +14,9 @@
 use std::array::from_fn;
 
 use super::f32_margin;
+use crate::base::lanes::{larger, smaller, whole};
 use crate::measures::emd::ground::Ground;
 use crate::measures::emd::ground::projection::Projections;
-use crate::measures::emd::lanes::{larger, smaller, whole};
 use crate::measures::emd::residual::{Piles, Residual};
 use crate::records::histogram::MAX_BINS;
 

@@ -5,8 +5,8 @@
 
 use std::array::from_fn;
 
+use crate::base::lanes::whole;
 use crate::measures::emd::ground::Ground;
-use crate::measures::emd::lanes::whole;
 
 #[derive(Debug)]
 pub struct MovedMass {

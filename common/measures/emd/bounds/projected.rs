@@ -6,9 +6,9 @@
 use std::array::from_fn;
 
 use super::f32_margin;
+use crate::base::lanes::whole;
 use crate::measures::emd::ground::Ground;
 use crate::measures::emd::ground::projection::{Projection, Projections};
-use crate::measures::emd::lanes::whole;
 use crate::measures::emd::residual::Residual;
 
 const STRETCHES: usize = 16;

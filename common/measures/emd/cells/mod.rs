@@ -23,6 +23,7 @@ pub const MAX_CELLS: usize = 100_000;
 /// What is decided once the first job has seen the data.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CellLayout<K> {
+    /// What the keys are scaled to.
     pub threshold: f64,
     pub keys: K,
     pub cells: Cells,
@@ -86,7 +87,7 @@ impl CellSummary {
 pub struct Envelope {
     normal: Intervals,
     split_areas: Intervals,
-    reach: KeyBox,
+    keys: KeyBox,
 }
 
 /// The non-empty cells, arranged for pruning.
@@ -107,7 +108,7 @@ pub struct CellTests {
 
 impl<'a> CellSearch<'a> {
     pub fn new(envelopes: &'a [Envelope]) -> Self {
-        let directory = Directory::new(envelopes.iter().map(|cell| cell.reach).collect());
+        let directory = Directory::new(envelopes.iter().map(|cell| cell.keys).collect());
         Self {
             envelopes,
             directory,
@@ -123,6 +124,7 @@ pub struct Locator<'a, S: MetricSpace> {
     /// The projections of the shared bins, and the limit on their bounds.
     lines: &'a [Projection],
     limit: f64,
+    radius: u16,
     needs_areas: bool,
     keys: KeyBox,
     shares: Vec<(usize, f64)>,
@@ -139,10 +141,19 @@ impl<'a, S: MetricSpace> Locator<'a, S> {
             limit: bins.map_or(f64::INFINITY, |bins| {
                 bins.ground.prune_limit(layout.threshold)
             }),
+            radius: layout.keys.radius(),
             needs_areas: layout.bounds.iter().any(|&bound| bound != CellBound::Dual),
             keys: KeyBox::EMPTY,
             shares: Vec::new(),
             split_areas: Vec::new(),
+        }
+    }
+
+    /// Prunes cells by another threshold than the layout's.
+    pub fn set_threshold(&mut self, threshold: f64) {
+        self.radius = self.layout.keys.radius_at(threshold);
+        if let Some(bins) = self.space.shared_bins() {
+            self.limit = bins.ground.prune_limit(threshold);
         }
     }
 
@@ -183,15 +194,10 @@ impl<'a, S: MetricSpace> Locator<'a, S> {
     }
 
     pub fn envelope(&self, summary: &CellSummary) -> Envelope {
-        let uses_keys = self.layout.bounds.contains(&CellBound::Dual);
         Envelope {
             normal: normal::enclose_split_areas(self.lines, &summary.fits),
             split_areas: summary.split_areas.clone(),
-            reach: summary.keys.widened(if uses_keys {
-                self.layout.keys.radius()
-            } else {
-                u16::MAX
-            }),
+            keys: summary.keys,
         }
     }
 
@@ -203,7 +209,11 @@ impl<'a, S: MetricSpace> Locator<'a, S> {
             tests,
         } = cells;
         tests.made += envelopes.len() as u64;
-        directory.for_each_meeting(&self.keys, &mut |at| {
+        let uses_keys = self.layout.bounds.contains(&CellBound::Dual);
+        let reach = self
+            .keys
+            .widened(if uses_keys { self.radius } else { u16::MAX });
+        directory.for_each_meeting(&reach, &mut |at| {
             tests.after_dual += 1;
             if !envelopes[at].normal.excludes(&self.split_areas, self.limit) {
                 tests.after_normal += 1;

@@ -1,5 +1,6 @@
 //! Records held in memory, and the search for the pairs among them that the dual keys let through.
 
+mod nearest;
 mod rows;
 mod tree;
 
@@ -8,6 +9,7 @@ use std::cell::RefCell;
 use anyhow::Result;
 use foldhash::HashMap;
 use itertools::iproduct;
+pub use nearest::Reach;
 pub use rows::RowCache;
 use tree::{KeyTree, LEAF, LeafQuery, Scan};
 
@@ -92,6 +94,15 @@ impl<'a, S: MetricSpace, T> Block<'a, S, T> {
 
     pub fn index(&mut self) {
         self.tree.rebuild(&self.rows);
+    }
+
+    /// Each tag with its record's bytes.
+    pub fn records(&self) -> impl Iterator<Item = (&T, &[u8])> {
+        (self.tags.iter().enumerate()).map(|(record, tag)| (tag, self.packed(record)))
+    }
+
+    fn packed(&self, record: usize) -> &[u8] {
+        &self.packed[self.starts[record]..self.starts[record + 1]]
     }
 
     /// Visits, once each, the pairs of a probe and a record of this block whose keys are within
@@ -195,7 +206,7 @@ impl<'a, S: MetricSpace, T> Block<'a, S, T> {
     #[inline]
     fn member<'m>(&'m self, place: u32, cache: &'m mut S::Cache) -> Member<'m, S, T> {
         let record = self.tree.order[place as usize] as usize;
-        let packed = || &self.packed[self.starts[record]..self.starts[record + 1]];
+        let packed = || self.packed(record);
         Member {
             tag: &self.tags[record],
             record: self

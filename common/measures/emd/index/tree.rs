@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
+use crate::base::bits::ones;
 use crate::measures::emd::keys::{KEYS, KeyBox, KeyRow, widest_key};
 
 /// The records in a leaf: one to each byte of a vector.
@@ -16,9 +17,9 @@ type LowBytes = [[u8; LEAF]; KEYS];
 pub struct KeyTree {
     /// For each place in the tree, the number that its record had in the input.
     pub order: Vec<u32>,
-    rows: Vec<KeyRow>,
+    pub rows: Vec<KeyRow>,
     /// A node over n leaves is followed by its two halves, and they take 2n - 1 boxes together.
-    boxes: Vec<KeyBox>,
+    pub boxes: Vec<KeyBox>,
     leaves: Vec<Leaf>,
 }
 
@@ -45,7 +46,7 @@ impl KeyTree {
         self.leaves.len()
     }
 
-    fn places(&self, leaf: usize) -> Range<usize> {
+    pub fn places(&self, leaf: usize) -> Range<usize> {
         leaf * LEAF..self.rows.len().min((leaf + 1) * LEAF)
     }
 
@@ -189,11 +190,8 @@ fn scan(tree: &KeyTree, query: LeafQuery, leaf: usize, scan: &mut Scan) {
 
     let places = tree.places(leaf);
     for (&probe, near) in scan.places.iter().zip(&scan.near).take(inside) {
-        let mut lanes = bits(near) & u32::MAX >> (LEAF - places.len());
-        while lanes != 0 {
-            scan.pairs
-                .push([probe, places.start as u32 + lanes.trailing_zeros()]);
-            lanes &= lanes - 1;
+        for lane in ones((bits(near) & u32::MAX >> (LEAF - places.len())).into()) {
+            scan.pairs.push([probe, (places.start + lane) as u32]);
         }
     }
 }

@@ -1,22 +1,23 @@
 //! Job 3's reducer: block by block, joins the members with each other and with their probes.
 
 use anyhow::{Result, ensure};
-use serde_bytes::Bytes;
+use serde_bytes::{ByteBuf, Bytes};
 
-use super::Context;
+use super::{Context, Pass};
 use crate::base::wording::with_commas;
 use crate::measures::emd::cells::CellLayout;
 use crate::measures::emd::index::Block;
 use crate::measures::emd::metric_space::{Keys, MetricSpace, Refine};
 use crate::measures::emd::routes::{ROUTED, Role, Routed, Routes, Tag, receives};
 use crate::measures::emd::settings::Bound;
-use crate::pairs::PairWriter;
+use crate::pairs::{PAIRS, PairWriter};
 use crate::records::Side;
-use crate::streaming::{Reader, Writer, count, heartbeat};
+use crate::streaming::{Outbox, Reader, Writer, count, heartbeat};
 
 pub fn reduce<S: MetricSpace>(
     context: &Context<S>,
     layout: &CellLayout<S::Keys>,
+    pass: Pass,
     input: &mut Reader,
     output: &mut Writer,
 ) -> Result<()> {
@@ -28,21 +29,32 @@ pub fn reduce<S: MetricSpace>(
     let mut joiner = Joiner {
         context,
         layout,
+        pass,
+        searched: Outbox::of_kind(ROUTED),
         refiner: space.refiner(&context.plan.measure.bounds, layout.threshold),
         pairs: PairWriter::new(&context.plan),
         output,
     };
     let mut current = None;
     while let Some(key) = input.peek_key()? {
+        if !ROUTED.has_key(&key) {
+            let line = input.next_line()?.expect("just peeked");
+            match line.get(PAIRS)? {
+                Some(pairs) => joiner.pairs.forward(joiner.output, &pairs)?,
+                None => joiner.output.forward(line)?,
+            }
+            continue;
+        }
         let (block, role) = Routes::parse_key(&key)?;
         ensure!(current <= Some(block), "the join's input is not sorted");
         // A hashed shard of a tiny cell may have no members.
         if current.replace(block) != Some(block) {
             members.clear();
+            members.index();
         }
         let mut probe_bytes = 0;
-        while let Some(line) = input.next_in(&key)? {
-            for routed in line.decode(ROUTED)?.iter_as::<Routed<&Bytes>>() {
+        while let Some(records) = input.next_value_in(&key, ROUTED)? {
+            for routed in records.iter_as::<Routed<&Bytes>>() {
                 let Routed { tag, packed } = routed?;
                 if role == Role::Member {
                     members.push(tag, packed);
@@ -64,32 +76,42 @@ pub fn reduce<S: MetricSpace>(
     joiner.finish()
 }
 
-struct Joiner<'a, S: MetricSpace> {
-    context: &'a Context<S>,
-    layout: &'a CellLayout<S::Keys>,
-    refiner: S::Refiner<'a>,
-    pairs: PairWriter<'a>,
-    output: &'a mut Writer,
+pub(super) struct Joiner<'a, S: MetricSpace> {
+    pub context: &'a Context<S>,
+    pub layout: &'a CellLayout<S::Keys>,
+    pub pass: Pass,
+    pub refiner: S::Refiner<'a>,
+    pub pairs: PairWriter<'a>,
+    /// The records, on their way from the near pass to the far one.
+    pub searched: Outbox<'a, Routed<ByteBuf>>,
+    pub output: &'a mut Writer,
 }
 
 impl<S: MetricSpace> Joiner<'_, S> {
     /// Indexes a block's members, and joins them with each other.
     fn settle(&mut self, members: &mut Block<S, Tag>) -> Result<()> {
         members.index();
-        if self.context.plan.join.is_self_join {
-            let records = members.len() as u64;
-            count("candidates", records * records.saturating_sub(1) / 2);
-            self.join(members, None)?;
+        match (self.pass, self.context.plan.join.is_self_join) {
+            (Pass::Pairs, true) => {
+                let records = members.len() as u64;
+                count("candidates", records * records.saturating_sub(1) / 2);
+                self.join(members, None)
+            }
+            (Pass::Near, true) => self.seek_nearest(members, members),
+            (Pass::Near, false) => members
+                .records()
+                .try_for_each(|(tag, packed)| self.pass_on(tag, packed)),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// Joins a chunk of probes with the members, and empties it.
     fn receive(&mut self, members: &Block<S, Tag>, probes: &mut Block<S, Tag>) -> Result<()> {
-        if !members.is_empty() {
-            probes.index();
-            count("candidates", members.len() as u64 * probes.len() as u64);
-            self.join(members, Some(probes))?;
+        probes.index();
+        count("candidates", members.len() as u64 * probes.len() as u64);
+        match self.pass {
+            Pass::Pairs => self.join(members, Some(probes))?,
+            Pass::Near | Pass::Far => self.seek_nearest(members, probes)?,
         }
         probes.clear();
         Ok(())
@@ -149,6 +171,7 @@ impl<S: MetricSpace> Joiner<'_, S> {
         }
         count("solves", funnel.after_independent);
         count("solves finished", funnel.solved);
+        self.searched.flush(self.output)?;
         self.pairs.finish(self.output)
     }
 }

@@ -2,10 +2,12 @@
 
 pub mod domain;
 pub mod join;
+mod nearest;
 pub mod route;
 pub mod summaries;
 
 use anyhow::Result;
+use clap::{Parser, ValueEnum};
 
 use super::Space;
 use super::metric_space::MetricSpace;
@@ -19,6 +21,24 @@ use crate::streaming::codec;
 pub const GROUND_FILE: &str = "ground.bin";
 pub const LAYOUT_FILE: &str = "layout.bin";
 pub const ROUTES_FILE: &str = "routes.bin";
+
+/// What a run of job 3 is for.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Pass {
+    /// All pairs within the threshold
+    Pairs,
+    /// Each record's nearest within one block, which gives it a floor
+    Near,
+    /// Its nearest in the other blocks that reach that floor
+    Far,
+}
+
+/// The flags of job 3's stages.
+#[derive(Parser)]
+pub struct PassFlags {
+    #[arg(long)]
+    pub pass: Pass,
+}
 
 /// What every stage and planning step starts from.
 pub struct Context<S> {

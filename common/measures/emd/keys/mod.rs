@@ -28,6 +28,9 @@ const STEPS_IN_THRESHOLD: f64 = 24.0;
 pub struct DualKeys {
     /// For each bin, its value under each key, in steps.
     values: Vec<[f64; KEYS]>,
+    step: f64,
+    /// What the limit for pruning adds to a threshold.
+    margin: f64,
     radius: u16,
 }
 
@@ -70,6 +73,8 @@ impl DualKeys {
         }
         Self {
             values,
+            step,
+            margin: ground.prune_limit(0.0),
             radius: (reach / step).min(STEPS_IN_THRESHOLD).ceil() as u16,
         }
     }
@@ -83,6 +88,10 @@ impl DualKeys {
 impl Keys for DualKeys {
     fn radius(&self) -> u16 {
         self.radius
+    }
+
+    fn radius_at(&self, threshold: f64) -> u16 {
+        ((threshold + self.margin) * (1.0 + 1e-6) / self.step).ceil() as u16
     }
 }
 
@@ -157,14 +166,22 @@ impl KeyBox {
         self.overlaps(row, row)
     }
 
+    /// The least radius by which this box has to be widened to meet the other.
+    #[inline(always)]
+    pub fn gap(&self, other: &Self) -> u16 {
+        (0..KEYS).fold(0, |gap, key| {
+            gap.max(self.gap_in(key, &other.low, &other.high))
+        })
+    }
+
     #[inline(always)]
     fn overlaps(&self, low: &KeyRow, high: &KeyRow) -> bool {
-        let mut apart = 0;
-        for key in 0..KEYS {
-            apart |=
-                self.low[key].saturating_sub(high[key]) | low[key].saturating_sub(self.high[key]);
-        }
-        apart == 0
+        (0..KEYS).fold(0, |apart, key| apart | self.gap_in(key, low, high)) == 0
+    }
+
+    #[inline(always)]
+    fn gap_in(&self, key: usize, low: &KeyRow, high: &KeyRow) -> u16 {
+        self.low[key].saturating_sub(high[key]) | low[key].saturating_sub(self.high[key])
     }
 }
 

@@ -1,33 +1,52 @@
-//! A threshold that is sure to admit the closest pairs.
-
-use std::collections::BinaryHeap;
+//! A threshold for a round of `--top`.
 
 use anyhow::Result;
 
-use super::Samples;
+use super::{PayloadSample, Samples};
 use crate::measures::emd::index::Block;
 use crate::measures::emd::metric_space::{Keys, MetricSpace, Refine};
 use crate::measures::emd::settings::Bound;
+use crate::pairs::{Leaders, Scale};
 
-/// A threshold within which the join has at least `count` pairs, or all of its pairs.
+/// The part of the sample that is joined grows until it should hold this many of the wanted pairs,
+/// or holds this share of all pairs. It has at least so many records.
+const ENOUGH_PAIRS: f64 = 400.0;
+const MOST_SHARE: f64 = 1.0 / 16.0;
+const FEWEST_RECORDS: usize = 128;
+
+/// A threshold within which the join should have `wanted` pairs, and whether it surely has `count`.
 ///
-/// Sampled pairs are pairs of the join, so the `count`-th smallest of their distances will do. It is
-/// found on a part of the sample, and tightened on parts twice as large, each at the last threshold.
+/// It is the distance of the sampled pair of the matching rank. Parts of the sample of growing size
+/// lead up to it, each giving the next a threshold with room to spare.
 pub fn threshold_admitting<S: MetricSpace>(
     count: u64,
+    wanted: f64,
     space: &S,
     keys: &S::TrainedKeys,
     samples: &Samples,
-) -> Result<f64> {
-    let mut threshold = space.diameter();
-    if samples.pairs_of_first(samples.probes().drawn.len()) < count as f64 {
-        return Ok(threshold);
-    }
-    let views: Vec<_> = samples.members.views().collect();
-    let mut size = 2 + (2.0 * count as f64).sqrt() as usize;
-    loop {
+) -> Result<(f64, bool)> {
+    let share = |size| samples.pairs_among_first(size) / samples.pairs_in_join().max(1.0);
+    let drawn = samples
+        .members
+        .drawn
+        .len()
+        .max(samples.probes().drawn.len());
+    let is_enough =
+        |&size: &usize| wanted * share(size) >= ENOUGH_PAIRS || share(size) >= MOST_SHARE;
+    let last_size = (FEWEST_RECORDS..drawn).find(is_enough).unwrap_or(drawn);
+    let (views, mut threshold, mut found) = (samples.mixed(), space.diameter(), 0);
+    for size in (0..=(last_size / 8).max(1).ilog2())
+        .rev()
+        .map(|halvings| last_size >> halvings)
+    {
+        let expected = wanted * share(size);
+        let rank = match size == last_size {
+            true => expected + 1.5 * expected.sqrt() + 3.0,
+            false => 2.0 * expected + 8.0,
+        };
+        let rank = count.min(rank as u64);
         let keys = space.scale_keys(keys, &views, threshold);
-        let filled = |sample: &super::PayloadSample| {
+        let filled = |sample: &PayloadSample| {
             let mut block = Block::new(space, &keys);
             block.fill(sample.views().take(size).map(|packed| ((), packed)));
             block
@@ -37,35 +56,19 @@ pub fn threshold_admitting<S: MetricSpace>(
             samples.others.as_ref().map(filled),
         );
         let mut refiner = space.refiner(Bound::FASTEST, threshold);
-        // Distances are never negative, so their bits are in their order.
-        let mut closest = BinaryHeap::new();
+        let mut closest = Leaders::new(Scale::Distance, rank);
         members.for_each_candidate(probes.as_ref(), keys.radius(), |probe, member| {
-            closest.extend(
-                refiner
-                    .matches(probe.record, member.record)
-                    .map(f64::to_bits),
-            );
-            if closest.len() as u64 > count {
-                closest.pop();
-            }
-            if let Some(&bits) = closest.peek().filter(|_| closest.len() as u64 == count) {
-                threshold = f64::from_bits(bits);
+            if let Some(distance) = refiner.matches(probe.record, member.record) {
+                closest.offer(distance, 0, || ());
+                // Pairs are ranked by their printed scores, so those that print alike must all be found.
+                threshold = closest.floor().unwrap_or(threshold);
                 refiner.set_threshold(threshold);
             }
             Ok(())
         })?;
-        if size
-            >= samples
-                .members
-                .drawn
-                .len()
-                .max(samples.probes().drawn.len())
-        {
-            // Pairs are ranked by their printed scores, so those that print alike must all be found.
-            return Ok(threshold * (1.0 + 2e-9));
-        }
-        size *= 2;
+        found = closest.drain().count() as u64;
     }
+    Ok((threshold, found == count))
 }
 
 #[cfg(test)]
@@ -120,7 +123,9 @@ mod tests {
                 .map(|&[a, b]| exact(&space.ground, &rows[a], &rows[b]));
             let distances = distances.sorted_by(f64::total_cmp).collect_vec();
             for count in [1, 50, 200, distances.len(), distances.len() + 1] {
-                let threshold = threshold_admitting(count as u64, &space, &keys, &samples).unwrap();
+                let (threshold, is_sure) =
+                    threshold_admitting(count as u64, 1e9, &space, &keys, &samples).unwrap();
+                assert_eq!(is_sure, count <= distances.len());
                 let expected = distances
                     .get(count - 1)
                     .copied()

@@ -7,7 +7,6 @@ mod trial;
 mod work;
 
 use anyhow::Result;
-pub use closest::threshold_admitting;
 use itertools::Itertools;
 pub use routing::plan_routes;
 pub use samples::{PayloadSample, Samples};
@@ -29,19 +28,19 @@ use crate::records::histogram::HistogramRef;
 const CELLS_PER_REDUCER: usize = 3;
 const LEAST_CELLS: usize = 12;
 
+/// Searching for each record pays once the threshold admits this many times the pairs that are needed.
+const SURPLUS_WORTH_SEARCHING: u64 = 2;
+/// For such a search, keys are scaled to this share of a usual distance.
+const NEAR_SHARE: f64 = 0.01;
+
 /// What the first planning step leaves for the second.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Forecast {
     samples: Samples,
     trial: Trial,
     reducers: u32,
-}
-
-impl Forecast {
-    /// The number of pairs to expect, unless the sample had none.
-    pub fn pairs(&self) -> Option<f64> {
-        self.trial.pairs
-    }
+    /// Each record searches for the partners that it needs, in two passes.
+    pub seeks_nearest: bool,
 }
 
 /// How many reducers to prepare for, before the work is known.
@@ -49,33 +48,54 @@ pub fn likely_reducers(resources: &Resources) -> usize {
     resources.likely_reducers().unwrap_or(64)
 }
 
-/// Chooses the dual keys, the cells and the number of reducers; with `top`, a threshold too.
+/// Chooses the dual keys, the cells and the number of reducers; for a round of `--top`, its
+/// threshold too.
 pub fn plan_layout<S: MetricSpace>(
     space: &S,
-    plan: &JoinPlan<EmdSettings>,
+    plan: &mut JoinPlan<EmdSettings>,
     domain: &Intervals,
-    samples: Samples,
-    top: Option<u64>,
+    mut samples: Samples,
 ) -> Result<(CellLayout<S::Keys>, Forecast)> {
-    let (settings, resources) = (&plan.measure, &plan.resources);
-    let others = samples.others.iter().flat_map(PayloadSample::views);
-    let mixed = samples.members.views().interleave(others).collect_vec();
-    let key_values = space.train_keys(&mixed, samples.records());
-    let threshold = match top {
-        Some(count) => {
-            threshold_admitting(count, space, &key_values, &samples)?.min(plan.round.threshold)
-        }
-        None => plan.round.threshold,
-    };
-    let keys = space.scale_keys(&key_values, &mixed, threshold);
-    let trial = Trial::take(
-        space,
-        &keys,
-        &settings.bounds,
-        threshold,
-        &samples,
-        likely_reducers(resources),
-    )?;
+    let (settings, resources, join) = (&plan.measure, &plan.resources, &plan.join);
+    let key_values = space.train_keys(&samples.mixed(), samples.records());
+    if let Some(count) = join.top() {
+        let loosest = plan.round.threshold.min(space.diameter());
+        let wanted = plan.round.pairs_to_admit(count);
+        let (threshold, is_sure) =
+            closest::threshold_admitting(count, wanted, space, &key_values, &samples)?;
+        plan.round
+            .tighten(threshold.min(loosest), is_sure || threshold >= loosest)?;
+    }
+    let mut threshold = plan.round.threshold;
+    let mut keys = space.scale_keys(&key_values, &samples.mixed(), threshold);
+    let most_pairs = join.most_pairs(samples.records_by_side());
+    let mut trial = Trial::default();
+    if join.threshold.is_some() || join.top().is_some() {
+        trial = Trial::take(
+            space,
+            &keys,
+            &settings.bounds,
+            threshold,
+            &samples,
+            likely_reducers(resources),
+        )?;
+    } else {
+        // Every two records have a distance.
+        join.check_pair_limit(most_pairs)?;
+    }
+    let pairs = trial.pairs.map(|pairs| pairs.round() as u64);
+    join.note_estimate(pairs, samples.records_by_side());
+
+    let has_surplus =
+        join.threshold.is_none() || pairs.unwrap_or(0) / SURPLUS_WORTH_SEARCHING > most_pairs;
+    let places = join.pairs_of_each().filter(|_| has_surplus);
+    if let Some(places) = places {
+        samples.let_left_visit();
+        let usual_distance;
+        (trial, usual_distance) = Trial::of_nearest(space, &keys, &samples, places)?;
+        threshold = threshold.min(NEAR_SHARE * usual_distance);
+        keys = space.scale_keys(&key_values, &samples.mixed(), threshold);
+    }
     let reducers = resources.reducers_for(trial.total_work(&samples) / 1e9);
 
     let cells = match (settings.partition, space.shared_bins()) {
@@ -120,6 +140,7 @@ pub fn plan_layout<S: MetricSpace>(
             samples,
             trial,
             reducers,
+            seeks_nearest: places.is_some(),
         },
     ))
 }

@@ -1,5 +1,6 @@
 //! The records that planning sees.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -41,6 +42,34 @@ impl Samples {
                 others,
             },
         }
+    }
+
+    /// Left records that seek their nearest are the ones that visit.
+    pub fn let_left_visit(&mut self) {
+        if let (Side::Left, Some(others)) = (self.member_side, &mut self.others) {
+            std::mem::swap(&mut self.members, others);
+            self.member_side = Side::Right;
+        }
+    }
+
+    /// Of the left side and the right.
+    pub fn records_by_side(&self) -> [u64; 2] {
+        let mut records = [self.others.as_ref().map_or(0, |others| others.records); 2];
+        records[self.member_side as usize] = self.members.records;
+        records
+    }
+
+    /// The pairs among the first `size` sampled records of each side.
+    pub fn pairs_among_first(&self, size: usize) -> f64 {
+        let [probes, members] =
+            [self.probes(), &self.members].map(|side| side.drawn.len().min(size) as f64);
+        self.pairs(probes, members)
+    }
+
+    /// Both sides' records, in turns.
+    pub fn mixed(&self) -> Vec<&[u8]> {
+        let others = self.others.iter().flat_map(PayloadSample::views);
+        self.members.views().interleave(others).collect()
     }
 
     pub fn is_self_join(&self) -> bool {

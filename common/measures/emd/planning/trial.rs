@@ -1,6 +1,7 @@
 //! A trial join of the sample: where the work is, how much there is, and how many pairs to expect.
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Samples;
@@ -19,6 +20,12 @@ const MOST_PAIRS: usize = 200_000;
 
 /// Of n pairs that pass the bounds, the root of this times n are solved, to see how many match.
 const SOLVES_SQUARED_PER_PAIR: u64 = 50;
+
+/// A search for a record's nearest costs this much, and these solves for each partner that it needs.
+const SEARCH_WORK: f64 = 1e4;
+const SOLVES_PER_PLACE: f64 = 3.0;
+/// The pairs among this many records show what a solve costs.
+const COMPARED_RECORDS: usize = 6;
 
 /// The work on a sampled pair. Work is in modelled nanoseconds, so that a plan never depends on a clock.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -110,6 +117,41 @@ impl Trial {
         trial.pairs =
             (matched > 0).then(|| trial.scale * (passed * matched) as f64 / solved as f64);
         Ok(trial)
+    }
+
+    /// For a search for `places` partners of each record. Also returns a usual distance, or else 0.
+    pub fn of_nearest<S: MetricSpace>(
+        space: &S,
+        keys: &S::Keys,
+        samples: &Samples,
+        places: u64,
+    ) -> Result<(Self, f64)> {
+        let mut some = Block::new(space, keys);
+        let views = samples.members.views().chain(samples.probes().views());
+        some.fill(
+            views
+                .unique()
+                .take(COMPARED_RECORDS)
+                .map(|packed| ((), packed)),
+        );
+        let mut refiner = space.refiner(&[], space.diameter());
+        let (mut distances, mut work) = (Vec::new(), 0.0);
+        some.for_each_candidate(None, u16::MAX, |one, other| {
+            let before = *refiner.funnel();
+            distances.extend(refiner.matches(one.record, other.record));
+            work += refiner.pair_work(&before);
+            Ok(())
+        })?;
+        distances.sort_by(f64::total_cmp);
+        let solves = SOLVES_PER_PLACE * (2 + places.min(samples.members.records)) as f64;
+        let trial = Self {
+            record_work: SEARCH_WORK + solves * work / distances.len().max(1) as f64,
+            ..Self::default()
+        };
+        Ok((
+            trial,
+            distances.get(distances.len() / 2).copied().unwrap_or(0.0),
+        ))
     }
 
     pub fn total_work(&self, samples: &Samples) -> f64 {

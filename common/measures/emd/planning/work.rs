@@ -55,6 +55,7 @@ impl<'a> WorkModel<'a> {
             samples,
             trial,
             reducers,
+            ..
         } = self.forecast;
         let counts = self
             .summaries

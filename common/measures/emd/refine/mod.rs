@@ -42,8 +42,10 @@ pub struct Refiner<'a> {
     projected: Option<Projected>,
     reduction: Option<Reduction>,
     independent: Option<Independent<'a>>,
-    /// Only the default chain skips bounds that do not pay. Any other runs as it was chosen.
-    small: Option<Yield>,
+    /// Of all bounds after the moved mass, on small residuals.
+    small: Yield,
+    /// Of the independent bound, on the others. It costs a third of a solve.
+    costly: Yield,
     line: Option<Line>,
     residual: Residual,
     whole: Residual,
@@ -65,7 +67,8 @@ impl<'a> Refiner<'a> {
             // On a line, the distance itself is cheaper.
             independent: (uses(Bound::Independent) && !ground.is_line())
                 .then(|| Independent::new(ground, lines)),
-            small: (bounds == Bound::FASTEST).then(Yield::default),
+            small: Yield::of(bounds),
+            costly: Yield::of(bounds),
             line: Line::of(ground),
             residual: Residual::default(),
             whole: Residual::default(),
@@ -190,7 +193,7 @@ fn run_bounds(refiner: &mut Refiner, left: &[f64], right: &[f64]) -> bool {
     let is_small = residual.size() <= SMALL_RESIDUAL;
     // With a single pile on either side, the distance costs less than any of these bounds.
     let is_forced = residual.give.len() <= 1 || residual.take.len() <= 1;
-    let run = !is_forced && (!is_small || refiner.small.as_mut().is_none_or(Yield::is_worth_a_try));
+    let run = !is_forced && (!is_small || refiner.small.is_worth_a_try());
     let survives = 'chain: {
         if let Some(projected) = &mut refiner.projected
             && run
@@ -208,33 +211,43 @@ fn run_bounds(refiner: &mut Refiner, left: &[f64], right: &[f64]) -> bool {
         funnel.after_reduction += 1;
         if let Some(independent) = &mut refiner.independent
             && run
+            && (is_small || refiner.costly.is_worth_a_try())
             && independent.exceeds(residual, *limit)
         {
+            refiner.costly.pruned += u64::from(!is_small);
             break 'chain false;
         }
         funnel.after_independent += 1;
         true
     };
-    if let Some(small) = refiner.small.as_mut().filter(|_| is_small && !survives) {
-        small.pruned += 1;
-    }
+    refiner.small.pruned += u64::from(is_small && !survives);
     survives
 }
 
-/// How well the bounds after the moved mass do on small residuals.
+/// How well a bound does.
 #[derive(Debug, Default)]
 struct Yield {
+    /// Only the default chain skips bounds that do not pay. Any other runs as it was chosen.
+    may_skip: bool,
     seen: u64,
     tried: u64,
     pruned: u64,
 }
 
 impl Yield {
-    /// Yes while they prune a third of what they see, and now and then in case that changes.
+    fn of(bounds: &[Bound]) -> Self {
+        Self {
+            may_skip: bounds == Bound::FASTEST,
+            ..Self::default()
+        }
+    }
+
+    /// Yes while it prunes a quarter of what it sees, and now and then in case that changes.
     #[inline(always)]
     fn is_worth_a_try(&mut self) -> bool {
         self.seen += 1;
-        let is_worth = 3 * self.pruned + 64 > self.tried || self.seen.is_multiple_of(32);
+        let is_worth =
+            !self.may_skip || 4 * self.pruned + 64 > self.tried || self.seen.is_multiple_of(32);
         self.tried += u64::from(is_worth);
         is_worth
     }

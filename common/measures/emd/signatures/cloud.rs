@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use super::geometry::{Geometry, around};
 use super::line::{Places, Steps};
-use crate::measures::emd::lanes::larger;
+use crate::base::lanes::larger;
 use crate::records::Metric;
 use crate::records::signature::{SignatureRef, accumulate};
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::measures::emd::lanes::{larger, smaller};
+use crate::base::lanes::{larger, smaller};
 use crate::measures::emd::settings::Bound;
 use crate::records::Metric;
 

@@ -73,8 +73,7 @@ impl SignatureKeys {
             scales: (0..patterns.len()).map(scale).collect(),
             factors,
             step,
-            // The last term is for the scale's own rounding.
-            radius: (reach(threshold) / step + 2.0 * NARROW_STEPS + 0.01).ceil() as u16,
+            radius: radius(threshold, step),
         }
     }
 
@@ -109,6 +108,15 @@ impl Keys for SignatureKeys {
     fn radius(&self) -> u16 {
         self.radius
     }
+
+    fn radius_at(&self, threshold: f64) -> u16 {
+        radius(threshold, self.step)
+    }
+}
+
+fn radius(threshold: f64, step: f64) -> u16 {
+    // The last term is for the scale's own rounding.
+    (reach(threshold) / step + 2.0 * NARROW_STEPS + 0.01).ceil() as u16
 }
 
 fn sums(factors: &[[f64; KEYS]], outline: &Outline) -> [f64; KEYS] {

@@ -1,8 +1,8 @@
 //! On a line, the distance is the area between the two cumulative curves: the mass that crosses
 //! each gap is forced.
 
+use crate::base::lanes::smaller;
 use crate::base::sum::Sum;
-use crate::measures::emd::lanes::smaller;
 use crate::measures::emd::residual::difference;
 
 /// A cumulative curve.

@@ -75,10 +75,11 @@ impl MetricSpace for Geometry {
         SAMPLE_BYTES_PER_REDUCER * reducers.max(2)
     }
 
-    /// With several axes, the solver's costs for the largest records that the budget admits.
+    /// What scoring takes for the largest records that the budget admits: their cumulative masses, or
+    /// with several axes the solver's costs.
     fn fixed_bytes(&self, data_bytes: usize) -> usize {
         match self.axes {
-            1 => 0,
+            1 => data_bytes / 4,
             _ => (size_of::<f64>() * MAX_POINTS * MAX_POINTS).min(data_bytes / 5 * 4),
         }
     }

@@ -9,7 +9,7 @@ use multiversion::multiversion;
 use super::cloud::{Cloud, Slice};
 use super::geometry::Geometry;
 use super::line;
-use crate::measures::emd::lanes::{smaller, whole};
+use crate::base::lanes::{smaller, whole};
 use crate::measures::emd::residual::{Residual, difference};
 use crate::measures::emd::solver::{Costs, Solver};
 use crate::records::signature::SignatureRef;

@@ -20,9 +20,13 @@ use pricing::{FAR, Quad, cheapest, lowest, position_in, tagged};
 
 use super::ground::CostMatrix;
 use super::residual::{Piles, Residual};
+use crate::base::lanes::larger;
 
 /// The low bits of an integer mass, which hold the crumbs: twice as many as there can be sources.
 const CRUMB_BITS: u32 = 12;
+
+/// An offer is weighed by no less, so that it does not vanish.
+const LEAST_WEIGHT: f64 = 1e-9;
 
 /// What it costs to move a unit of mass from a source to a sink.
 pub trait Costs {
@@ -134,8 +138,8 @@ impl Solver {
         self.basis.potential[..self.first_source()].as_chunks().0
     }
 
-    /// Sets each source's offer to its lowest reduced cost, and returns a lower bound: the dual
-    /// value once each source's potential is lowered as far as feasibility asks.
+    /// Sets each source's offer to what its lowest reduced cost could save, and returns a lower
+    /// bound: the dual value once each source's potential is lowered as far as feasibility asks.
     #[inline(always)]
     fn price_all(&mut self, Residual { give, take }: &Residual) -> f64 {
         let sinks = take.masses.iter().zip(&self.basis.potential);
@@ -144,7 +148,8 @@ impl Solver {
             let feasible = lowest(self.row(source), self.sink_potentials());
             bound += mass * feasible;
             let reduced = feasible - self.basis.potential[self.first_source() + source];
-            self.offers.as_flattened_mut()[source] = tagged(reduced, source);
+            self.offers.as_flattened_mut()[source] =
+                tagged(reduced * larger(*mass, LEAST_WEIGHT), source);
         }
         bound
     }

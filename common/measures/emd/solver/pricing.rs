@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use crate::measures::emd::lanes::{smaller, whole};
+use crate::base::lanes::{smaller, whole};
 use crate::records::histogram::MAX_BINS;
 
 pub(super) type Quad = [f64; 4];

@@ -2,7 +2,7 @@
 
 use super::pricing::{FAR, cheapest, position_in};
 use super::{CRUMB_BITS, Costs, Solver};
-use crate::measures::emd::lanes::{larger, whole};
+use crate::base::lanes::{larger, whole};
 use crate::measures::emd::residual::Residual;
 
 /// How strongly the start favours outlying piles. From 1 to 2 all do about as well.
@@ -68,12 +68,16 @@ impl Solver {
                 .iter_mut()
                 .zip(row)
                 .for_each(|(potential, cost)| *potential -= weight * cost);
-            *own = scale
-                * row
-                    .iter()
-                    .zip(&take.masses)
-                    .map(|(cost, mass)| cost * mass)
-                    .sum::<f64>();
+            let mut sums = [0.0; 4];
+            let (whole_quads, rest) = take.masses.as_chunks::<4>();
+            for (costs, masses) in row.as_chunks::<4>().0.iter().zip(whole_quads) {
+                sums = std::array::from_fn(|lane| sums[lane] + costs[lane] * masses[lane]);
+            }
+            let rest = rest
+                .iter()
+                .zip(&row[4 * whole_quads.len()..])
+                .map(|(mass, cost)| mass * cost);
+            *own = scale * whole(sums).into_iter().chain(rest).sum::<f64>();
         }
     }
 
@@ -116,7 +120,7 @@ impl Solver {
         self.basis.parent[root] = root as u16;
         self.basis.potential[root] = 0.0;
         self.basis.order.push(root as u16);
-        self.basis.order.reverse();
+        self.basis.arrange();
         for at in 1..self.basis.order.len() {
             let node = usize::from(self.basis.order[at]);
             let (source, sink) = self.arc_above(node);

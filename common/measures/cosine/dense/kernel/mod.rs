@@ -1,4 +1,4 @@
-//! The integer test of [`Code::may_match`], on many probes against a panel of 64 codes at once.
+//! The integer test of two codes, on many probes against a panel of 64 codes at once.
 
 mod portable;
 #[cfg(target_arch = "x86_64")]
@@ -39,6 +39,8 @@ pub struct Panel {
     steps: Vec<Step>,
     /// Each sum starts from its column's floor, negated.
     starts: [i32; COLUMNS],
+    /// A pair is eased by the larger of its two slacks.
+    pub slacks: [i32; COLUMNS],
 }
 
 /// Codes one after another, in whole tiles.
@@ -46,6 +48,7 @@ pub struct Probes {
     width: usize,
     values: Vec<u8>,
     floors: Vec<i32>,
+    pub slacks: Vec<i32>,
 }
 
 /// A bit for each column that a probe passed with, lowest first. Whole masks would cost a tile
@@ -55,6 +58,7 @@ pub type Mask = [u16; COLUMNS / 16];
 struct ProbeTile<'a> {
     values: [&'a [[u8; STEP]]; TILE],
     floors: &'a [i32; TILE],
+    slacks: &'a [i32; TILE],
 }
 
 impl Panel {
@@ -62,6 +66,7 @@ impl Panel {
         Self {
             steps: vec![Step([0; STEP * COLUMNS]); width / STEP],
             starts: [0; COLUMNS],
+            slacks: [0; COLUMNS],
         }
     }
 }
@@ -73,6 +78,7 @@ impl Probes {
             width,
             values: vec![0; width * count],
             floors: vec![0; count],
+            slacks: vec![0; count],
         }
     }
 
@@ -85,6 +91,7 @@ impl Probes {
         ProbeTile {
             values: [row(), row(), row(), row(), row(), row()],
             floors: &self.floors.as_chunks().0[index],
+            slacks: &self.slacks.as_chunks().0[index],
         }
     }
 }

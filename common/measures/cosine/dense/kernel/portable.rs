@@ -9,6 +9,9 @@ pub fn test(panel: &Panel, probes: &Probes, masks: &mut [[Mask; TILE]]) {
         for (row, mask) in masks.iter_mut().enumerate() {
             let mut sums = panel.starts;
             add_products(&mut sums, &panel.steps, tile.values[row]);
+            for (sum, &slack) in sums.iter_mut().zip(&panel.slacks) {
+                *sum += slack.max(tile.slacks[row]);
+            }
             let floor = tile.floors[row];
             *mask = Mask::default();
             if sums.iter().fold(i32::MIN, |most, &sum| most.max(sum)) >= floor {

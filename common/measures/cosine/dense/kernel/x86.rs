@@ -7,7 +7,8 @@ use super::{Mask, Panel, Probes, TILE};
 #[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
 pub fn test_vnni(panel: &Panel, probes: &Probes, masks: &mut [[Mask; TILE]]) {
     // SAFETY: the sizes are equal, and any bits are a valid vector.
-    let starts: [__m512i; 4] = unsafe { std::mem::transmute(panel.starts) };
+    let [starts, slacks]: [[__m512i; 4]; 2] =
+        unsafe { std::mem::transmute([panel.starts, panel.slacks]) };
     for (index, masks) in masks.iter_mut().enumerate() {
         let tile = probes.tile(index, panel.steps.len());
         let mut sums = [starts; TILE];
@@ -23,8 +24,10 @@ pub fn test_vnni(panel: &Panel, probes: &Probes, masks: &mut [[Mask; TILE]]) {
         }
         for (row, sums) in sums.iter().enumerate() {
             let floor = _mm512_set1_epi32(tile.floors[row]);
+            let own = _mm512_set1_epi32(tile.slacks[row]);
             for part in 0..4 {
-                masks[row][part] = _mm512_cmpge_epi32_mask(sums[part], floor);
+                let eased = _mm512_sub_epi32(floor, _mm512_max_epi32(own, slacks[part]));
+                masks[row][part] = _mm512_cmpge_epi32_mask(sums[part], eased);
             }
         }
     }
@@ -55,13 +58,18 @@ pub fn test_avx2(panel: &Panel, probes: &Probes, masks: &mut [[Mask; TILE]]) {
                         }
                     }
                 }
+                let slacks = panel.slacks.as_chunks::<16>().0[part];
+                // SAFETY: as above.
+                let slacks: [__m256i; 2] = unsafe { std::mem::transmute(slacks) };
                 for (row, sums) in sums.iter().enumerate() {
                     let floor = _mm256_set1_epi32(tile.floors[top + row]);
-                    let below = |sums| {
-                        _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(floor, sums)))
-                            as u16
+                    let own = _mm256_set1_epi32(tile.slacks[top + row]);
+                    let below = |half: usize| {
+                        let eased = _mm256_sub_epi32(floor, _mm256_max_epi32(own, slacks[half]));
+                        let below = _mm256_cmpgt_epi32(eased, sums[half]);
+                        _mm256_movemask_ps(_mm256_castsi256_ps(below)) as u16
                     };
-                    masks[top + row][part] = !(below(sums[0]) | (below(sums[1]) << 8));
+                    masks[top + row][part] = !(below(0) | (below(1) << 8));
                 }
             }
         }

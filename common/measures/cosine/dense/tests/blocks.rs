@@ -101,33 +101,19 @@ fn a_block_grows_after_a_join_and_is_unchanged_by_a_bad_row() {
         assert!(block.push(bad).is_err());
     }
     rows[50..].iter().for_each(|&row| block.push(row).unwrap());
-    assert_eq!(block.row(77).bytes(), rows[77].bytes());
     assert_eq!(join(&mut block, None).pairs, brute_force(&rows, None, 0.9));
 }
 
 #[test]
-fn an_error_from_either_callback_ends_the_join() {
+fn an_error_from_the_callback_ends_the_join() {
     let data = cloud(100, 3);
     let encoder = encoder(&data.rows(), 0.5);
     let mut block = block(&encoder, &data.rows());
     let mut calls = 0;
-    let refuse = |_| {
+    let refuse = |_, _| {
         calls += 1;
         bail!("full")
     };
-    assert_eq!(
-        block
-            .join_within(refuse, |_| Ok(()))
-            .unwrap_err()
-            .to_string(),
-        "full"
-    );
+    assert_eq!(block.join(None, refuse).unwrap_err().to_string(), "full");
     assert_eq!(calls, 1);
-    assert_eq!(
-        block
-            .join_within(|_| Ok(()), |_| bail!("stop"))
-            .unwrap_err()
-            .to_string(),
-        "stop"
-    );
 }

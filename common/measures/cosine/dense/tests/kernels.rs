@@ -13,6 +13,7 @@ fn every_path_agrees_with_the_naive_test_to_the_last_unit() {
                 scale: 1.0,
                 limit: LIMIT,
                 threshold: 0.5,
+                usual_floor: 0.5,
             },
             width,
         );
@@ -40,10 +41,14 @@ fn every_path_agrees_with_the_naive_test_to_the_last_unit() {
         probes
             .iter_mut()
             .for_each(|probe| probe.floor = rng.i32(-999..999));
+        let slacks = (0..COLUMNS + probes.len())
+            .map(|_| rng.i32(-99..99))
+            .collect_vec();
+        let slack = |probe: usize, column: usize| slacks[COLUMNS + probe].max(slacks[column]);
         let mut columns = (0..COLUMNS as u32).map(|at| codes.get(at)).collect_vec();
         for (at, column) in columns.iter_mut().enumerate() {
             let probe = at % probes.len();
-            column.floor = dot(probe, at) - probes[probe].floor + rng.i32(0..=1);
+            column.floor = dot(probe, at) + slack(probe, at) - probes[probe].floor + rng.i32(0..=1);
         }
 
         for kernel in Kernel::available() {
@@ -54,13 +59,15 @@ fn every_path_agrees_with_the_naive_test_to_the_last_unit() {
             for (at, &probe) in probes.iter().enumerate() {
                 kernel.set_probe(&mut gathered, at, probe);
             }
+            panel.slacks.copy_from_slice(&slacks[..COLUMNS]);
+            gathered.slacks.copy_from_slice(&slacks[COLUMNS..]);
             let mut masks = [[Mask::default(); TILE]; 2];
             kernel.test(&panel, &gathered, &mut masks);
-            for (probe, &mask) in probes.iter().zip(masks.as_flattened()) {
+            for (row, (probe, &mask)) in probes.iter().zip(masks.as_flattened()).enumerate() {
                 let passed = columns
                     .iter()
                     .enumerate()
-                    .map(|(at, &column)| u64::from(probe.may_match(column)) << at);
+                    .map(|(at, &column)| u64::from(probe.may_match(column, slack(row, at))) << at);
                 assert_eq!(
                     bits(mask),
                     passed.sum::<u64>(),

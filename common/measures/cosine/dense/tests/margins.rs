@@ -164,12 +164,13 @@ fn a_code_allows_for_its_error_and_little_more() {
                 scale: 300.0,
                 limit: i8::MAX,
                 threshold: 0.9,
+                usual_floor: 0.9,
             },
             1,
         );
         codes.push(&[half as f32], error);
         codes.push(&[-half as f32], error);
-        assert_eq!(codes.get(0).may_match(codes.get(1)), passes);
+        assert_eq!(codes.get(0).may_match(codes.get(1), 0), passes);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Seeded data, and the naive twin that the join is checked against.
 
 mod blocks;
+mod floors;
 mod kernels;
 mod margins;
 mod plans;
@@ -11,9 +12,11 @@ use std::iter::repeat_with;
 use fastrand::Rng;
 use itertools::Itertools;
 
+use super::block::Counters;
 use super::score::score;
 use super::*;
 use crate::measures::cosine::Threshold;
+use crate::measures::cosine::tiles::TileBlock;
 use crate::records::dense::{DenseRow, MAX_DIMENSIONS, Precision};
 
 /// Rows that own their bytes.
@@ -80,6 +83,7 @@ fn plan(sample: &[DenseRow<'_>], threshold: f64) -> DensePlan {
         dimensions: sample[0].dimensions(),
         rows: 1e6,
         comparisons: 5e11,
+        neighbor_share: None,
     };
     DensePlan::new(sample, threshold, shape).unwrap()
 }
@@ -88,6 +92,13 @@ fn block<'a>(encoder: &'a Encoder, rows: &[DenseRow<'_>]) -> Block<'a> {
     let mut block = Block::new(encoder);
     rows.iter().for_each(|&row| block.push(row).unwrap());
     block
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Found {
+    left: usize,
+    right: usize,
+    score: f64,
 }
 
 /// Without `right`, a self-join.
@@ -117,14 +128,12 @@ struct Outcome {
 
 fn join<'a>(left: &mut Block<'a>, right: Option<&mut Block<'a>>) -> Outcome {
     let mut pairs = Vec::new();
-    let found = |pair| {
-        pairs.push(pair);
+    let first_right = right.as_ref().map_or(0, |_| left.len());
+    let counters = left.join(right, |[one, other], score| {
+        let (left, right) = (one.min(other), one.max(other) - first_right);
+        pairs.push(Found { left, right, score });
         Ok(())
-    };
-    let counters = match right {
-        Some(right) => left.join(right, found, |_| Ok(())),
-        None => left.join_within(found, |_| Ok(())),
-    };
+    });
     pairs.sort_by_key(|pair| (pair.left, pair.right));
     Outcome {
         pairs,

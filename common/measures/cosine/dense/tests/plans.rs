@@ -35,6 +35,7 @@ fn a_tiny_join_is_not_projected() {
         dimensions: 80,
         rows: 200.0,
         comparisons: 19_900.0,
+        neighbor_share: None,
     };
     assert!(!DensePlan::new(&data.rows(), 0.9, shape).unwrap().projects());
 }
@@ -50,6 +51,7 @@ fn a_useless_sample_changes_no_answer() {
         dimensions: 9,
         rows: 1e6,
         comparisons: 5e11,
+        neighbor_share: None,
     };
     for sample in [
         vec![],

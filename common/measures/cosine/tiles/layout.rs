@@ -1,12 +1,13 @@
-//! The planner's decisions: how rows become codes, and which reducer compares which.
+//! The planner's decisions: the kernel, and which reducer compares which vectors.
 
 use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::measures::cosine::CosinePlan;
-use crate::measures::cosine::dense::{DensePlan, Shape};
+use crate::measures::cosine::dense::{DensePlan, Estimate, Shape};
 use crate::measures::cosine::features::Sides;
+use crate::pairs::Needed;
 use crate::partition::tiles::{self, Tile};
 use crate::records::stored_vector::StoredVector;
 use crate::streaming::codec;
@@ -18,24 +19,50 @@ const SECONDS_PER_NUMBER: f64 = 5e-9;
 
 #[derive(Serialize, Deserialize)]
 pub struct TileLayout {
-    pub(super) codes: DensePlan,
+    pub(super) kernel: TileKernel,
     /// One for each reducer.
     pub tiles: Vec<Tile>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(super) enum TileKernel {
+    Dense(DensePlan),
+    Sparse { prefix_norm: f32 },
+}
+
 impl TileLayout {
+    /// For sparse vectors, whose join is about `seconds` of work.
+    pub fn sparse(plan: &CosinePlan, prefix_norm: f32, seconds: f64, records: [u64; 2]) -> Self {
+        Self::new(plan, TileKernel::Sparse { prefix_norm }, seconds, records)
+    }
+
+    fn new(plan: &CosinePlan, kernel: TileKernel, seconds: f64, records: [u64; 2]) -> Self {
+        let reducers = plan.resources.reducers_for(seconds);
+        let tiles = match plan.join.is_self_join {
+            true => tiles::of_triangle(reducers),
+            false => tiles::of_rectangle(reducers, records),
+        };
+        Self { kernel, tiles }
+    }
+
     pub fn load() -> Result<Self> {
         codec::load(TILES_FILE)
     }
 
-    /// From what the job `features` found.
-    pub fn plan(plan: &CosinePlan, sides: Sides) -> Result<Self> {
+    /// For dense vectors, from what the job `features` found.
+    pub fn dense(plan: &CosinePlan, sides: Sides) -> Result<Self> {
         let dimensions = sides.dimensions as usize;
         let samples = sides.vectors.finish();
         let records = samples.each_ref().map(|side| side.records);
         let [left, right] = records.map(|records| records as f64);
         let shape = Shape {
             dimensions,
+            neighbor_share: match plan.join.needed {
+                Needed::BestOfEach(count) => {
+                    Some(count as f64 / if plan.join.is_self_join { left } else { right })
+                }
+                _ => None,
+            },
             // As on two cores.
             rows: 2.0 * (left + right),
             comparisons: left
@@ -59,18 +86,13 @@ impl TileLayout {
         let codes = DensePlan::new(&rows.collect_vec(), plan.round.threshold, shape)?;
 
         let sending = (left + right) * dimensions as f64 * SECONDS_PER_NUMBER;
-        let reducers = plan
-            .resources
-            .reducers_for(codes.estimate().seconds + sending);
-        let tiles = match plan.join.is_self_join {
-            true => tiles::of_triangle(reducers),
-            false => tiles::of_rectangle(reducers, records),
-        };
-        Ok(Self { codes, tiles })
-    }
-
-    /// The pairs to expect, unless the sample had too few to tell.
-    pub fn pairs(&self) -> Option<u64> {
-        self.codes.estimate().pairs
+        let Estimate { seconds, pairs } = codes.estimate();
+        plan.join.note_estimate(pairs, records);
+        Ok(Self::new(
+            plan,
+            TileKernel::Dense(codes),
+            seconds + sending,
+            records,
+        ))
     }
 }

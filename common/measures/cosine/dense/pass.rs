@@ -7,6 +7,8 @@ use multiversion::multiversion;
 
 use super::code::Codes;
 use super::kernel::{COLUMNS, Mask, bits};
+use crate::base::bits::ones;
+use crate::base::sample::mix;
 
 /// The sums within reach of a head, or of any of several. Those of a pair overlap.
 #[derive(Clone, Copy)]
@@ -45,7 +47,8 @@ impl Span {
     }
 }
 
-pub fn sort(heads: &Codes) -> Vec<SortedHead> {
+/// Floors rise fastest when partners come in no order, which `is_shuffled` asks for.
+pub fn sort(heads: &Codes, is_shuffled: bool) -> Vec<SortedHead> {
     let entry = |position| {
         let head = heads.get(position);
         SortedHead {
@@ -57,19 +60,24 @@ pub fn sort(heads: &Codes) -> Vec<SortedHead> {
         }
     };
     let mut order: Vec<_> = (0..heads.len() as u32).map(entry).collect();
-    order.sort_unstable_by_key(|entry| (entry.span.low + entry.span.high, entry.position));
+    match is_shuffled {
+        true => order.sort_unstable_by_key(|entry| mix(entry.position.into())),
+        false => {
+            order.sort_unstable_by_key(|entry| (entry.span.low + entry.span.high, entry.position))
+        }
+    }
     order
 }
 
 /// A chunk of probes and a panel. Probe `i` meets column `j` only if `i < j + lead`, which keeps a
 /// self-join above its diagonal.
-pub struct Meeting<'a> {
+pub struct PanelPass<'a> {
     pub probes: &'a [SortedHead],
     pub columns: &'a [SortedHead],
     pub lead: isize,
 }
 
-impl Meeting<'_> {
+impl PanelPass<'_> {
     fn probes_of(&self, column: usize) -> usize {
         column
             .saturating_add_signed(self.lead)
@@ -91,8 +99,8 @@ impl Meeting<'_> {
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
-pub fn collect(meeting: &Meeting<'_>, masks: &[Mask], candidates: &mut Vec<Candidate>) {
-    let present = u64::MAX >> (COLUMNS - meeting.columns.len());
+pub fn collect(pass: &PanelPass<'_>, masks: &[Mask], candidates: &mut Vec<Candidate>) {
+    let present = u64::MAX >> (COLUMNS - pass.columns.len());
     for (group, masks) in masks.chunks(64).enumerate() {
         // Most masks are empty, and a branch for each would often be mispredicted.
         let mut filled = 0;
@@ -101,23 +109,13 @@ pub fn collect(meeting: &Meeting<'_>, masks: &[Mask], candidates: &mut Vec<Candi
         }
         for at in ones(filled) {
             let probe = 64 * group + at;
-            let first_column = (probe as isize + 1 - meeting.lead).max(0);
+            let first_column = (probe as isize + 1 - pass.lead).max(0);
             for column in ones(bits(masks[at]) & present & (u64::MAX << first_column)) {
                 candidates.push(Candidate {
-                    probe: meeting.probes[probe].position,
-                    column: meeting.columns[column].position,
+                    probe: pass.probes[probe].position,
+                    column: pass.columns[column].position,
                 });
             }
         }
     }
-}
-
-/// The places of the set bits.
-#[inline(always)]
-fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        place
-    })
 }

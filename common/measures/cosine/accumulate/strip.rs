@@ -1,0 +1,225 @@
+//! As many members as have their sums in the first-level cache, inverted by feature.
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use multiversion::multiversion;
+
+use super::{Term, Work};
+use crate::base::lanes::{smaller, whole};
+
+pub const STRIP: usize = 8192;
+/// Sums are tested this many at a time.
+pub const LANES: usize = 64;
+/// A feature that one member in this many has is a column of weights, which vector instructions add
+/// faster than its list would be.
+const COLUMN_SHARE: usize = 16;
+const MOST_COLUMNS: usize = 96;
+
+/// A sum stays at this until a product other than -0 is added. That tells the pairs with nothing in
+/// common from those whose products cancel or vanish in f32, but might not in f64.
+const UNTOUCHED: f32 = -0.0;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Lanes([f32; LANES]);
+
+#[derive(Clone, Copy, Default)]
+struct Posting {
+    member: u32,
+    weight: f32,
+}
+
+/// Where a slot's postings are. If it has a column instead, that is counted from 1.
+#[derive(Clone, Copy, Default)]
+struct List {
+    start: u32,
+    length: u16,
+    column: u16,
+}
+
+pub struct Strip {
+    lists: Vec<List>,
+    used_slots: Vec<u32>,
+    postings: Vec<Posting>,
+    /// Each has as many lanes as `floors`.
+    columns: Vec<Lanes>,
+    floors: Vec<Lanes>,
+    /// The members that may still need a pair.
+    open_members: usize,
+    sums: Box<[Lanes; STRIP / LANES]>,
+    // The rest is of the probe at hand.
+    /// Where each of its columns starts, and its weight there.
+    factors: Vec<(usize, f32)>,
+    untested: Range<usize>,
+    reach: usize,
+}
+
+impl Strip {
+    pub fn new(slots: usize) -> Self {
+        Self {
+            lists: vec![List::default(); slots],
+            used_slots: Vec::new(),
+            postings: Vec::new(),
+            columns: Vec::new(),
+            floors: Vec::new(),
+            open_members: 0,
+            sums: Box::new([Lanes([UNTOUCHED; LANES]); _]),
+            factors: Vec::new(),
+            untested: 0..0,
+            reach: 0,
+        }
+    }
+
+    /// Replaces the members, each of which comes with its floor.
+    pub fn fill<'a>(&mut self, members: impl ExactSizeIterator<Item = (&'a [Term], f32)> + Clone) {
+        for slot in self.used_slots.drain(..) {
+            self.lists[slot as usize] = List::default();
+        }
+        for term in members.clone().flat_map(|(terms, _)| terms) {
+            let list = &mut self.lists[term.slot as usize];
+            self.used_slots
+                .extend((list.length == 0).then_some(term.slot));
+            list.length += 1;
+        }
+        let length_of = |slot: &u32| self.lists[*slot as usize].length;
+        let is_common = |length: &u16| usize::from(*length) * COLUMN_SHARE > members.len();
+        let mut common: Vec<u16> = self
+            .used_slots
+            .iter()
+            .map(length_of)
+            .filter(is_common)
+            .collect();
+        common.sort_unstable();
+        let longest_list = common.iter().nth_back(MOST_COLUMNS).copied().unwrap_or(0);
+
+        let (mut postings, mut columns) = (0, 0);
+        for &slot in &self.used_slots {
+            let list = &mut self.lists[slot as usize];
+            if is_common(&list.length) && list.length > longest_list {
+                columns += 1;
+                list.column = columns;
+            } else {
+                list.start = postings;
+                postings += u32::from(list.length);
+            }
+            list.length = 0;
+        }
+        let width = members.len().div_ceil(LANES);
+        self.postings.resize(postings as usize, Posting::default());
+        self.columns.clear();
+        self.columns
+            .resize(usize::from(columns) * width, Lanes([UNTOUCHED; LANES]));
+        self.floors.clear();
+        self.floors.resize(width, Lanes([f32::INFINITY; LANES]));
+        self.open_members = 0;
+        for (member, (terms, floor)) in members.enumerate() {
+            self.floors[member / LANES].0[member % LANES] = floor;
+            self.open_members += usize::from(floor.is_finite());
+            for &Term { slot, weight } in terms {
+                let list = &mut self.lists[slot as usize];
+                if let Some(column) = usize::from(list.column).checked_sub(1) {
+                    self.columns[column * width + member / LANES].0[member % LANES] = weight;
+                } else {
+                    let member = member as u32;
+                    self.postings[list.start as usize + usize::from(list.length)] =
+                        Posting { member, weight };
+                    list.length += 1;
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn set_floor(&mut self, member: usize, floor: f32) {
+        let held = &mut self.floors[member / LANES].0[member % LANES];
+        self.open_members -= usize::from(held.is_finite() && floor.is_infinite());
+        *held = floor;
+    }
+
+    /// Adds up the lists of a probe of the first `reach` members. Unless it returns false, all that
+    /// pass must be taken before the next probe.
+    #[inline]
+    pub fn start_probe(
+        &mut self,
+        terms: &[Term],
+        floor: f32,
+        reach: usize,
+        work: &mut Work,
+    ) -> bool {
+        if floor.is_infinite() && self.open_members == 0 {
+            return false;
+        }
+        self.factors.clear();
+        let earlier_postings = work.postings;
+        for &Term { slot, weight } in terms {
+            let list = self.lists[slot as usize];
+            if let Some(column) = usize::from(list.column).checked_sub(1) {
+                self.factors.push((column * self.floors.len(), weight));
+            }
+            work.postings += u64::from(list.length);
+            for posting in &self.postings[list.start as usize..][..list.length.into()] {
+                let member = posting.member as usize % STRIP;
+                self.sums[member / LANES].0[member % LANES] += weight * posting.weight;
+            }
+        }
+        if work.postings == earlier_postings && self.factors.is_empty() {
+            return false;
+        }
+        (self.untested, self.reach) = (0..reach.div_ceil(LANES), reach);
+        self.sums[self.untested.end..self.floors.len()].fill(Lanes([UNTOUCHED; LANES]));
+        work.lanes += (reach * (1 + self.factors.len())) as u64;
+        true
+    }
+
+    /// Goes on to the next members of which some have a sum within `slack` of their own floor or of
+    /// the probe's. It leaves their sums in `sums`, and returns the first's place and a bit for each.
+    #[inline]
+    pub fn next_passing(
+        &mut self,
+        floor: f32,
+        slack: f32,
+        sums: &mut [f32; LANES],
+    ) -> Option<(usize, u64)> {
+        next_passing(self, floor, slack, sums)
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+fn next_passing(
+    strip: &mut Strip,
+    floor: f32,
+    slack: f32,
+    passing: &mut [f32; LANES],
+) -> Option<(usize, u64)> {
+    for at in strip.untested.clone() {
+        let mut sums = std::mem::replace(&mut strip.sums[at].0, [UNTOUCHED; LANES]);
+        for &(column, factor) in &strip.factors {
+            let weights = &strip.columns[column + at].0;
+            for lane in 0..LANES {
+                sums[lane] += factor * weights[lane];
+            }
+        }
+        let floors = &strip.floors[at].0;
+        // A lane passes if its sign is clear. Most lanes do not, so all are tested at once first.
+        let signs: [i32; LANES] = from_fn(|lane| {
+            let surplus = sums[lane] + slack - smaller(floors[lane], floor);
+            surplus.to_bits() as i32 | -i32::from(sums[lane].to_bits() == UNTOUCHED.to_bits())
+        });
+        let parts = signs.as_chunks::<16>().0;
+        let together: [i32; 16] =
+            from_fn(|lane| parts.iter().fold(-1, |all, part| all & part[lane]));
+        if whole(together).iter().fold(-1, |all, sign| all & sign) >= 0 {
+            let (first, mut lanes) = (at * LANES, 0);
+            for (lane, &sign) in whole(&signs[..]).iter().enumerate() {
+                lanes |= u64::from(sign >= 0) << lane;
+            }
+            (*passing, strip.untested.start) = (sums, at + 1);
+            return Some((
+                first,
+                lanes & u64::MAX >> (first + LANES).saturating_sub(strip.reach),
+            ));
+        }
+    }
+    None
+}
