@@ -9,7 +9,13 @@ use super::score::Scoring;
 use crate::base::events::Event;
 use crate::base::wording::counted;
 use crate::base::{Resources, plan_file};
-use crate::records::Side;
+use crate::records::{Rows, Side};
+
+/// The similarities at which `--top` tries the join. Each costs more than the one before, so the last
+/// is much of the work.
+const STEPS: [f64; 7] = [0.9, 0.75, 0.6, 0.45, 0.3, 0.2, 0.1];
+/// So few pairs are scored faster than a second join starts.
+const FEW_PAIRS: f64 = 1e5;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct JoinSettings {
@@ -50,6 +56,20 @@ impl<S: DeserializeOwned> JoinPlan<S> {
         let plan: Self = plan_file::load()?;
         let round = Round::load(plan.join.loosest_threshold())?;
         Ok(Self { round, ..plan })
+    }
+
+    /// For a similarity: sets the threshold of a round of `--top`.
+    pub fn step_down(&mut self, rows: &Rows) -> Result<()> {
+        let Some(count) = self.join.top() else {
+            return Ok(());
+        };
+        let is_worth_rounds =
+            rows.possible_pairs(self.join.is_self_join) > FEW_PAIRS.max(count as f64);
+        let loosest = self.join.loosest_threshold();
+        let next = STEPS.get(self.round.number as usize - 1);
+        let threshold =
+            (next.filter(|_| is_worth_rounds)).map_or(loosest, |next| next.max(loosest));
+        self.round.tighten(threshold, threshold == loosest)
     }
 }
 

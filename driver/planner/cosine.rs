@@ -42,7 +42,7 @@ pub fn run(step: Step) -> Result<()> {
 
 fn partition(vectors: &[String]) -> Result<()> {
     let (mut plan, rows) = (CosinePlan::load()?, Rows::load()?);
-    planning::tighten_round(&mut plan, &rows)?;
+    plan.step_down(&rows)?;
     let mut features = fetched(&["features"])?;
     let tiles = if planning::is_dense(&JobReport::load("features")?) {
         let sides = features.next_value(SIDES)?;

@@ -4,14 +4,12 @@ mod costs;
 mod kernel;
 pub mod paper;
 mod profile;
-mod rounds;
 mod sampled;
 
 use anyhow::{Result, ensure};
 use costs::Schedule;
 pub use kernel::{accumulation, are_sparse, is_dense};
 pub use profile::{Profile, block_of, sample_size};
-pub use rounds::tighten_round;
 
 use super::layout::{Direction, SegmentLayout, Segmentation, Tasks};
 use super::pilot::TERM_BYTES;
