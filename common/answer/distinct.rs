@@ -37,7 +37,7 @@ impl RepeatedRows {
         codec::load(REPEATS_FILE)
     }
 
-    fn contains(&self, side: Side, row: u64) -> bool {
+    pub fn contains(&self, side: Side, row: u64) -> bool {
         self.0[side as usize][row as usize / 8] >> (row % 8) & 1 == 1
     }
 }

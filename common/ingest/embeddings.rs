@@ -4,7 +4,7 @@ use std::fs::File;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
-use serde::Serialize;
+use serde_bytes::Bytes;
 
 use super::{InputSettings, Location, Place, RecordSink, Source};
 use crate::base::wording::{counted, quoted, with_commas};
@@ -14,39 +14,30 @@ use crate::formats::npy_rows::ArrayRows;
 use crate::formats::table::{Cell, NamedTable, Portion, Row};
 use crate::records::dense::{DenseRow, MAX_DIMENSIONS, Precision};
 use crate::records::stored_vector::{SPARSE_BEYOND, StoredVector};
-use crate::records::vector::Vector;
-
-/// Either form of a [`StoredVector`], as a sink takes it.
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum Embedding {
-    Sparse(Vector),
-    Dense(#[serde(with = "serde_bytes")] Vec<u8>),
-}
 
 pub fn read_array(
     file: File,
     portion: Portion,
     place: Place,
-    sink: &mut RecordSink<Embedding>,
+    sink: &mut RecordSink<Bytes>,
 ) -> Result<()> {
     let mut array = ArrayRows::open(file, "vectors")?;
     check_length(array.width)?;
     sink.keep_dimensions(array.width as usize);
     let (rows, mut buffer) = (portion.of(array.rows), Vec::new());
     let precision = array.stored_element().and_then(precision_of);
-    let mut push_row = |row: u64, buffer: &mut Vec<u8>| {
+    let mut push_row = |row: u64, buffer: &[u8]| {
         push(None, buffer, || place.array_row(row), sink)?;
         Ok(!sink.has_failed())
     };
     match precision {
         Some(precision) => array.for_each_stored(rows, |row, bytes| {
             DenseRow::copy(precision, bytes, &mut buffer)?;
-            push_row(row, &mut buffer)
+            push_row(row, &buffer)
         }),
         None => array.for_each(rows, |row, numbers| {
             DenseRow::narrow(numbers, &mut buffer);
-            push_row(row, &mut buffer)
+            push_row(row, &buffer)
         }),
     }
 }
@@ -58,7 +49,7 @@ pub fn read_column(
     portion: Portion,
     (settings, source): (&InputSettings, &Source),
     place: Place,
-    sink: &mut RecordSink<Embedding>,
+    sink: &mut RecordSink<Bytes>,
 ) -> Result<()> {
     let texts = source.text.iter().filter(|_| settings.keep_originals);
     let wanted = texts
@@ -114,7 +105,7 @@ pub fn read_column(
         }
         let id = id.map(|column| row.typed(column).shown());
         DenseRow::narrow(&numbers, &mut buffer);
-        push(id.as_deref(), &mut buffer, || place.line(row.line), sink)?;
+        push(id.as_deref(), &buffer, || place.line(row.line), sink)?;
     }
     if let Some(length) = length {
         sink.keep_dimensions(length);
@@ -150,12 +141,11 @@ fn check_length(numbers: u64) -> Result<()> {
     Ok(())
 }
 
-/// Adds the row in `buffer`, which it borrows.
 fn push(
     id: Option<&str>,
-    buffer: &mut Vec<u8>,
+    buffer: &[u8],
     location: impl FnOnce() -> Location,
-    sink: &mut RecordSink<Embedding>,
+    sink: &mut RecordSink<Bytes>,
 ) -> Result<()> {
     let row = DenseRow::from_bytes(buffer)?;
     let Some(non_zeros) = row.finite_non_zeros() else {
@@ -164,18 +154,10 @@ fn push(
     if non_zeros == 0 {
         return sink.push(id, None);
     }
-    if non_zeros as u64 * SPARSE_BEYOND < row.dimensions() as u64 {
-        return sink.push(
-            id,
-            Some(&Embedding::Sparse(StoredVector::Dense(row).unpack())),
-        );
+    if sink.wants_sets() || non_zeros as u64 * SPARSE_BEYOND < row.dimensions() as u64 {
+        return sink.push_vector(id, &StoredVector::Dense(row).unpack());
     }
-    let payload = Embedding::Dense(std::mem::take(buffer));
-    sink.push(id, Some(&payload))?;
-    if let Embedding::Dense(bytes) = payload {
-        *buffer = bytes;
-    }
-    Ok(())
+    sink.push(id, Some(Bytes::new(buffer)))
 }
 
 fn precision_of(element: Element) -> Option<Precision> {

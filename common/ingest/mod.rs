@@ -27,5 +27,7 @@ mod triples;
 pub use numbering::{InputSummary, SUMMARY_FILE, number_rows};
 pub use place::{Location, Place};
 pub use settings::{BUNDLE_FILE, IngestPlan, InputSettings, Raw, Source};
-pub use sink::{ORIGINAL_BYTES_COUNTER, RECORDS_COUNTER, RecordSink};
+pub use sink::{
+    MEMBERS_COUNTER, ORIGINAL_BYTES_COUNTER, RECORDS_COUNTER, RecordSink, SHORT_TEXTS_COUNTER,
+};
 pub use split_summary::{SPLIT_SUMMARY, for_each_batch};

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::histograms::{HistogramRow, HistogramTable};
 use super::ids::IdCounter;
-use super::text::Documents;
+use super::text::{Collector, Documents, Sets};
 use super::texts::TextReader;
 use super::triples::Triples;
 use super::{
@@ -77,7 +77,6 @@ impl<'a> Reading<'a, '_> {
             Table::open(file, source.table_format(place.name()), &source.table)
         };
         let encoding = source.table.encoding.as_deref();
-        let texts = TextReader::new(input, source);
         match &input.raw {
             #[cfg(feature = "photos")]
             Some(Raw::Photos(settings)) => {
@@ -114,54 +113,65 @@ impl<'a> Reading<'a, '_> {
                 })
             }
             (Payload::Signature, _) => anyhow::bail!("only measurements become signatures"),
-            (Payload::Vector, Format::Svmlight) => self.each_file(|file, place, sink| {
+            (_, Format::Svmlight) => self.each_file(|file, place, sink| {
                 read_svmlight(file, source, place, max_features(resources.memory), sink)
             }),
-            (Payload::Vector, Format::Npy) => self.each_file(|file, place, sink| {
+            (_, Format::Npy) => self.each_file(|file, place, sink| {
                 embeddings::read_array(file.into_seekable()?, portion, place, sink)
             }),
-            (Payload::Vector, Format::Mtx) => self.each_file(|file, place, sink| {
+            (_, Format::Mtx) => self.each_file(|file, place, sink| {
                 matrix::market::read(file.into_lines(encoding)?, place, resources, sink)
             }),
             #[cfg(not(feature = "npz"))]
-            (Payload::Vector, Format::Npz) => self.each_file::<Vector>(|_, _, _| {
+            (_, Format::Npz) => self.each_file::<Vector>(|_, _, _| {
                 anyhow::bail!("needs a build with the `npz` feature")
             }),
             #[cfg(feature = "npz")]
-            (Payload::Vector, Format::Npz) => self.each_file(|file, place, sink| {
+            (_, Format::Npz) => self.each_file(|file, place, sink| {
                 matrix::npz::read(file.into_seekable()?, place, resources, sink)
             }),
-            (Payload::Vector, Format::Triples) => {
-                let mut triples = Triples::new(*resources);
-                let mut sink = self.read_files(|file, place, sink| {
-                    triples.add(table(file, place)?, source, place, sink)
-                })?;
-                if !sink.has_failed() {
-                    triples.write(&mut sink)?;
-                }
-                sink.finish()
+            (Payload::Set, _) => {
+                let sets = Sets::new(self.plan, self.origin.side)?;
+                self.collect(source, sets)
             }
             (Payload::Vector, format) => {
-                let mut documents = Documents::new(resources.data_bytes() / 8 * 7, resources);
-                let mut sink = self.read_files(|file, place, sink| match format {
-                    Format::Txt => texts.read_lines(file, place, &mut documents, sink),
-                    _ => texts.read_table(file, portion, place, &mut documents, sink),
-                })?;
-                // Even after a fault, later jobs must find the terms of what was written.
-                documents.end_dictionary(&mut sink)?;
-                sink.finish()
+                // Triples are sorted at the same time.
+                let budget = match format {
+                    Format::Triples => resources.data_bytes() / 3,
+                    _ => resources.data_bytes() / 8 * 7,
+                };
+                self.collect(source, Documents::new(input.terms, budget, resources))
             }
         }
     }
 
-    fn each_file<T: Serialize>(
+    /// Reads texts or triples.
+    fn collect(self, source: &Source, mut collector: impl Collector) -> Result<()> {
+        let (texts, portion) = (TextReader::new(&self.plan.input, source), self.portion);
+        let mut triples = Triples::new(self.plan.resources);
+        let mut sink = self.read_files(|file, place, sink| match source.format {
+            Format::Triples => {
+                let table = Table::open(file, source.table_format(place.name()), &source.table)?;
+                triples.add(table, source, place, sink)
+            }
+            Format::Txt => texts.read_lines(file, place, &mut collector, sink),
+            _ => texts.read_table(file, portion, place, &mut collector, sink),
+        })?;
+        if !sink.has_failed() {
+            triples.write(&mut collector, &mut sink)?;
+        }
+        collector.finish(&mut sink)?;
+        sink.finish()
+    }
+
+    fn each_file<T: Serialize + ?Sized>(
         self,
         read: impl FnMut(InputFile, Place, &mut RecordSink<T>) -> Result<()>,
     ) -> Result<()> {
         self.read_files(read)?.finish()
     }
 
-    pub(crate) fn read_files<T: Serialize>(
+    pub(crate) fn read_files<T: Serialize + ?Sized>(
         self,
         mut read: impl FnMut(InputFile, Place, &mut RecordSink<T>) -> Result<()>,
     ) -> Result<RecordSink<'a, T>> {
@@ -203,7 +213,7 @@ fn read_svmlight(
         match parser.parse(line) {
             Ok(svmlight::Parsed::NoRecord) => {}
             Ok(svmlight::Parsed::Empty) => sink.push(None, None)?,
-            Ok(svmlight::Parsed::Vector(vector)) => sink.push(None, Some(vector))?,
+            Ok(svmlight::Parsed::Vector(vector)) => sink.push_vector(None, vector)?,
             Err(reason) => {
                 let reason = decoding
                     .text(line)

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::measurements::MeasurementSettings;
 use super::photos::PhotoSettings;
-use super::text::Terms;
+use super::text::{SetSettings, Terms};
 use crate::base::job_report::JobReport;
 use crate::base::{Resources, plan_file};
 use crate::formats::table::{TableFormat, TableOptions};
@@ -40,6 +40,7 @@ pub struct InputSettings {
     /// How many bad records to go past.
     pub skip_bad: u64,
     pub terms: Terms,
+    pub sets: SetSettings,
     /// Placeholders, which count as empty texts.
     pub ignore_values: Vec<String>,
     /// The answer shows records as they were typed, so the first job writes originals.
@@ -93,7 +94,17 @@ impl InputSettings {
             .sum()
     }
 
-    /// Whether features have names, as in texts and triples.
+    /// The words or characters in a member of a text's set.
+    pub fn run_length(&self) -> usize {
+        self.terms.characters().unwrap_or(self.sets.words)
+    }
+
+    /// Whether the right side's texts are only searched for the left side's.
+    pub fn seeks_left(&self) -> bool {
+        self.sets.seeks_left && self.content() == Content::Texts
+    }
+
+    /// Whether vectors are yet to be made of features with names, as in texts and triples.
     pub fn has_terms(&self) -> bool {
         self.payload == Payload::Vector && self.content() != Content::Vectors
     }
@@ -101,8 +112,9 @@ impl InputSettings {
     /// Whether the payloads are all there is to show of the records.
     pub fn has_bare_payloads(&self) -> bool {
         match self.payload {
-            Payload::Vector => {
-                !self.has_terms() && self.sources.iter().all(|source| source.text.is_empty())
+            Payload::Vector | Payload::Set => {
+                self.content() == Content::Vectors
+                    && self.sources.iter().all(|source| source.text.is_empty())
             }
             Payload::Histogram { .. } => self.photos().is_none(),
             Payload::Signature => true,

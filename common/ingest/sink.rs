@@ -11,17 +11,21 @@ use super::split_summary::{Fault, FileShape, SPLIT_SUMMARY, SplitCounts, SplitSu
 use super::{InputSettings, Location, Place};
 use crate::ingest::measurements::{Binning, LeftOut};
 use crate::records::picture::Picture;
-use crate::records::{BATCH, Batch, ORIGINALS, Origin, Original};
+use crate::records::set::Set;
+use crate::records::vector::Vector;
+use crate::records::{BATCH, Batch, ORIGINALS, Origin, Original, Payload};
 use crate::streaming::{Kind, Pack, Writer, count};
 
 pub const RECORDS_COUNTER: &str = "records";
+pub const MEMBERS_COUNTER: &str = "members of sets";
+pub const SHORT_TEXTS_COUNTER: &str = "texts shorter than a run";
 pub const ORIGINAL_BYTES_COUNTER: &str = "bytes of originals";
 
 /// Writes one split's records as batches, then its summary.
 ///
 /// A bad record is data, not a crash: Hadoop would try a crashed task four times, and then show
 /// the user only its exit code.
-pub struct RecordSink<'a, T> {
+pub struct RecordSink<'a, T: ?Sized> {
     output: &'a mut Writer,
     settings: &'a InputSettings,
     batch: Batch,
@@ -33,7 +37,7 @@ pub struct RecordSink<'a, T> {
     payload: PhantomData<T>,
 }
 
-impl<'a, T: Serialize> RecordSink<'a, T> {
+impl<'a, T: Serialize + ?Sized> RecordSink<'a, T> {
     pub fn new(
         output: &'a mut Writer,
         origin: Origin,
@@ -137,6 +141,12 @@ impl<'a, T: Serialize> RecordSink<'a, T> {
         self.counts.missing += 1;
     }
 
+    /// Notes a text of fewer words or characters than a run has.
+    pub fn count_short_text(&mut self, length: usize) {
+        count(SHORT_TEXTS_COUNTER, 1);
+        self.counts.short_lengths.insert(length);
+    }
+
     /// Tells the summary what binning did to these records.
     pub fn keep_binning(&mut self, binning: &Binning) {
         self.counts.binning.get_or_insert_default().merge(binning);
@@ -153,6 +163,29 @@ impl<'a, T: Serialize> RecordSink<'a, T> {
 
     /// Adds the next record; one without a payload is empty.
     pub fn push(&mut self, id: Option<&str>, payload: Option<&T>) -> Result<()> {
+        self.push_any(id, payload.as_ref())
+    }
+
+    /// Likewise, in the form that the plan asks for: as it is, or as the set of its features.
+    pub fn push_vector(&mut self, id: Option<&str>, vector: &Vector) -> Result<()> {
+        let features = vector.entries.iter().map(|entry| entry.feature);
+        match self.wants_sets() {
+            _ if vector.entries.is_empty() => self.push(id, None),
+            true => self.push_set(id, &Set::of_features(features)),
+            false => self.push_any(id, Some(vector)),
+        }
+    }
+
+    pub fn push_set(&mut self, id: Option<&str>, set: &Set) -> Result<()> {
+        count(MEMBERS_COUNTER, set.view().size().into());
+        self.push_any(id, Some(set))
+    }
+
+    pub fn wants_sets(&self) -> bool {
+        self.settings.payload == Payload::Set
+    }
+
+    fn push_any(&mut self, id: Option<&str>, payload: Option<&impl Serialize>) -> Result<()> {
         self.counts.empty += u64::from(payload.is_none());
         if let Some(id) = id {
             self.ids.add(self.batch.origin.side, id, self.output)?;
@@ -166,7 +199,7 @@ impl<'a, T: Serialize> RecordSink<'a, T> {
         self.reject_part(location, reason);
         self.next_original = None;
         self.counts.skipped.push(self.counts.records);
-        self.add_row(None, None, None)
+        self.add_row(None, None::<&()>, None)
     }
 
     /// Reports a bad line that is no record by itself, such as an entry of a matrix.
@@ -223,7 +256,7 @@ impl<'a, T: Serialize> RecordSink<'a, T> {
     fn add_row(
         &mut self,
         id: Option<&str>,
-        payload: Option<&T>,
+        payload: Option<&impl Serialize>,
         original: Option<Original>,
     ) -> Result<()> {
         self.counts.records += 1;

@@ -1,5 +1,7 @@
 //! The line that says how many records a split held, and which were bad.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,8 @@ pub(super) struct SplitCounts {
     pub empty: u64,
     /// Compared cells that say that they have no value.
     pub missing: u64,
+    /// Of the texts that are shorter than a run.
+    pub short_lengths: BTreeSet<usize>,
     pub bad: Vec<Fault>,
     /// The numbers, within the split, of the records that are bad.
     pub skipped: Vec<u64>,

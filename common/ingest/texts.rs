@@ -2,9 +2,10 @@
 
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
+use serde::Serialize;
 
-use super::text::{Document, Documents};
-use super::{InputSettings, Place, RecordSink, Source};
+use super::text::Collector;
+use super::{InputSettings, Location, Place, RecordSink, Source};
 use crate::base::wording::quoted;
 use crate::formats::file::InputFile;
 use crate::formats::table::{NUMBERS_ARE_NO_TEXT, NamedTable, Portion, Row, is_missing};
@@ -32,12 +33,12 @@ impl<'a> TextReader<'a> {
         }
     }
 
-    pub fn read_lines(
+    pub fn read_lines<C: Collector>(
         &self,
         file: InputFile,
         place: Place,
-        documents: &mut Documents,
-        sink: &mut RecordSink<Document>,
+        collector: &mut C,
+        sink: &mut RecordSink<C::Payload>,
     ) -> Result<()> {
         let mut lines = file.into_lines(self.source.table.encoding.as_deref())?;
         sink.keep_header([DEFAULT_COLUMN]);
@@ -50,7 +51,7 @@ impl<'a> TextReader<'a> {
                     let row = self.settings.keep_rows.then_some(text);
                     sink.keep_original(|| text.into(), row);
                     let text = self.compared(text, sink);
-                    documents.push_text(None, text, self.settings.terms, location, sink)?;
+                    push(None, text, location, collector, sink)?;
                 }
                 Err(ref reason) => sink.reject(location(), reason)?,
             }
@@ -59,13 +60,13 @@ impl<'a> TextReader<'a> {
         Ok(())
     }
 
-    pub fn read_table(
+    pub fn read_table<C: Collector>(
         &self,
         file: InputFile,
         portion: Portion,
         place: Place,
-        documents: &mut Documents,
-        sink: &mut RecordSink<Document>,
+        collector: &mut C,
+        sink: &mut RecordSink<C::Payload>,
     ) -> Result<()> {
         let Source {
             text,
@@ -141,14 +142,14 @@ impl<'a> TextReader<'a> {
                 text.extend([if is_edge { "" } else { " " }, cell]);
             }
             let id = id.map(|column| row.typed(column).shown());
-            documents.push_text(id.as_deref(), &text, self.settings.terms, location, sink)?;
+            push(id.as_deref(), &text, location, collector, sink)?;
         }
         sink.passed_lines(table.passed_lines());
         Ok(())
     }
 
     /// A missing value or a placeholder would match its like, so it counts as empty.
-    fn compared<'c>(&self, cell: &'c str, sink: &mut RecordSink<Document>) -> &'c str {
+    fn compared<'c>(&self, cell: &'c str, sink: &mut RecordSink<impl Serialize>) -> &'c str {
         if is_missing(cell) && !cell.trim().is_empty() {
             sink.count_missing();
             ""
@@ -167,4 +168,17 @@ impl<'a> TextReader<'a> {
         };
         self.placeholders.iter().any(is_same)
     }
+}
+
+fn push<C: Collector>(
+    id: Option<&str>,
+    text: &str,
+    location: impl FnOnce() -> Location,
+    collector: &mut C,
+    sink: &mut RecordSink<C::Payload>,
+) -> Result<()> {
+    sink.count_text(text);
+    collector.start_record();
+    collector.add_text(text);
+    collector.end_record(id, location, sink)
 }

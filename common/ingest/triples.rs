@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
-use super::text::{Document, Documents};
+use super::text::Collector;
 use super::{Location, Place, RecordSink, Source};
 use crate::base::Resources;
 use crate::base::wording::{counted, quoted};
@@ -51,7 +51,7 @@ impl Triples {
         mut table: Table,
         source: &Source,
         place: Place,
-        sink: &mut RecordSink<Document>,
+        sink: &mut RecordSink<impl Serialize>,
     ) -> Result<()> {
         let columns = Columns::pass_header(&mut table, source)?;
         let mut row = Row::default();
@@ -72,7 +72,11 @@ impl Triples {
         Ok(())
     }
 
-    pub fn write(mut self, sink: &mut RecordSink<Document>) -> Result<()> {
+    pub fn write<C: Collector>(
+        mut self,
+        collector: &mut C,
+        sink: &mut RecordSink<C::Payload>,
+    ) -> Result<()> {
         self.end_run()?;
         let mut by_first_row = sorter(&self.resources);
         let mut latest: Option<(CompactString, u64)> = None;
@@ -83,25 +87,24 @@ impl Triples {
             push(&mut by_first_row, run)?;
         }
 
-        let mut documents = Documents::new(self.resources.data_bytes() / 3, &self.resources);
         let mut runs = by_first_row.finish().peekable();
         while let Some(run) = runs.next().transpose()? {
             if run.number == run.first {
-                documents.start_record();
+                collector.start_record();
             }
             for row in codec::decode_each(&run.features, run.rows) {
                 let (feature, weight) = row?;
-                documents.add_named(feature, weight);
+                collector.add_named(feature, weight);
             }
             if !matches!(runs.peek(), Some(Ok(next)) if next.first == run.first) {
-                documents.end_record(
+                collector.end_record(
                     Some(&run.id),
                     || Location::Named(format!("the id {}", quoted(&run.id))),
                     sink,
                 )?;
             }
         }
-        documents.end_dictionary(sink)
+        Ok(())
     }
 
     fn end_run(&mut self) -> Result<()> {

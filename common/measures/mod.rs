@@ -2,3 +2,4 @@
 
 pub mod cosine;
 pub mod emd;
+pub mod jaccard;

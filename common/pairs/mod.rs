@@ -11,4 +11,4 @@ mod writer;
 pub use leaders::Leaders;
 pub use score::{Scale, Scoring, write_score};
 pub use settings::{JoinPlan, JoinSettings, Needed};
-pub use writer::{PAIRS, PAIRS_COUNTER, Pair, PairWriter, pairs_written};
+pub use writer::{PAIRS, PAIRS_COUNTER, Pair, PairWriter, UNLISTED_COUNTER, pairs_written};

@@ -24,6 +24,9 @@ pub struct JoinSettings {
     pub threshold: Option<f64>,
     pub is_self_join: bool,
     pub needed: Needed,
+    /// The answer only leaves out each record that matches an earlier one that it keeps. A join may
+    /// then list no more of that record's pairs, and count it as [`super::UNLISTED_COUNTER`].
+    pub only_drops_matches: bool,
     pub max_pairs: Option<u64>,
     /// Each reducer also writes how much work it did.
     pub reports_load: bool,

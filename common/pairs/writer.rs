@@ -15,6 +15,7 @@ use crate::streaming::{Kind, Pack, Writer, count};
 
 pub const PAIRS: Kind<Pack<Pair>> = Kind::new('P');
 pub const PAIRS_COUNTER: &str = "pairs";
+pub const UNLISTED_COUNTER: &str = "records with unlisted pairs";
 const KEPT_COUNTER: &str = "pairs kept";
 /// No row has this number.
 const ONE_CONTEST: u64 = u64::MAX;
@@ -123,6 +124,12 @@ impl<'a> PairWriter<'a> {
     pub fn distance_to_beat(&self) -> Option<f64> {
         let rank = self.best.as_ref()?.last_place(ONE_CONTEST)?.rank;
         Some(f64::from_bits(rank) * (1.0 + PRINTING_MARGIN))
+    }
+
+    /// Likewise, a similarity below which none can.
+    pub fn similarity_to_beat(&self) -> Option<f64> {
+        let rank = self.best.as_ref()?.last_place(ONE_CONTEST)?.rank;
+        Some(f64::from_bits(f64::INFINITY.to_bits() - rank) * (1.0 - PRINTING_MARGIN))
     }
 
     /// Writes the pairs that wait. Call it last.

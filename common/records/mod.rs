@@ -7,6 +7,7 @@ mod metric;
 mod payload;
 pub mod picture;
 mod rows;
+pub mod set;
 mod side;
 pub mod signature;
 pub mod stored_vector;

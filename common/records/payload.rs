@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::histogram::{Histogram, HistogramRef};
 use super::picture::Picture;
+use super::set::SetRef;
 use super::signature::{Curve, SignatureRef};
 use super::stored_vector::StoredVector;
 
@@ -14,6 +15,7 @@ const EXHIBITED_FEATURES: usize = 5;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Payload {
     Vector,
+    Set,
     Histogram { bins: usize },
     Signature,
 }
@@ -31,7 +33,7 @@ pub enum Exhibit {
 impl Payload {
     pub fn histogram_bins(self) -> Option<usize> {
         match self {
-            Self::Vector | Self::Signature => None,
+            Self::Vector | Self::Set | Self::Signature => None,
             Self::Histogram { bins } => Some(bins),
         }
     }
@@ -47,6 +49,7 @@ impl Payload {
         match self {
             Self::Vector => StoredVector::from_bytes(bytes).write_rounded(scratch),
             Self::Histogram { .. } => HistogramRef::from_bytes(bytes).write_rounded(scratch),
+            Self::Set => return xxhash_rust::xxh3::xxh3_128(bytes),
             Self::Signature => return SignatureRef::from_bytes(bytes).fingerprint(),
         }
         xxhash_rust::xxh3::xxh3_128(scratch)
@@ -55,6 +58,7 @@ impl Payload {
     pub fn exhibit(self, bytes: &[u8]) -> Exhibit {
         match self {
             Self::Vector => Exhibit::Text(heaviest_features(StoredVector::from_bytes(bytes))),
+            Self::Set => Exhibit::Text(first_features(SetRef::from_bytes(bytes))),
             Self::Histogram { .. } => {
                 Exhibit::Histogram(HistogramRef::from_bytes(bytes).to_owned())
             }
@@ -65,14 +69,24 @@ impl Payload {
 
 fn heaviest_features(vector: StoredVector) -> String {
     let entries = vector.unpack().entries.into_iter();
-    let more = if entries.len() > EXHIBITED_FEATURES {
-        " …"
-    } else {
-        ""
-    };
+    let more = ellipsis(entries.len());
     let heaviest = entries.k_largest_by_key(EXHIBITED_FEATURES, |entry| {
         (entry.weight.abs().to_bits(), !entry.feature)
     });
     let mut texts = heaviest.map(|entry| format!("{}:{:.2}", entry.feature, entry.weight));
     texts.join(" ") + more
+}
+
+fn first_features(set: SetRef) -> String {
+    let features = set.features();
+    let more = ellipsis(features.len());
+    features.k_smallest(EXHIBITED_FEATURES).join(" ") + more
+}
+
+fn ellipsis(features: usize) -> &'static str {
+    if features > EXHIBITED_FEATURES {
+        " …"
+    } else {
+        ""
+    }
 }

@@ -57,13 +57,14 @@ impl Vector {
         if largest > 0.0 && !(1e-100..1e100).contains(&largest) {
             self.entries
                 .iter_mut()
-                .for_each(|entry| entry.weight /= largest);
+                .for_each(|entry| entry.weight = divided(entry.weight, largest));
         }
         let squares: Sum = self.weights().map(|weight| weight * weight).collect();
         let length = squares.value().sqrt();
         self.entries.retain_mut(|entry| {
-            entry.weight /= length;
-            entry.weight.abs() > 0.0
+            let is_kept = entry.weight != 0.0;
+            entry.weight = divided(entry.weight, length);
+            is_kept
         });
         Ok(())
     }
@@ -90,6 +91,14 @@ impl Vector {
             .iter()
             .find(|entry| entry.weight.abs() == largest)
             .map_or(0, |entry| entry.feature)
+    }
+}
+
+/// A weight other than 0 stays so, since a set is made of the features that have one.
+fn divided(weight: f64, by: f64) -> f64 {
+    match weight / by {
+        0.0 if weight != 0.0 => f64::from_bits(1).copysign(weight),
+        quotient => quotient,
     }
 }
 

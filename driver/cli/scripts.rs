@@ -15,6 +15,7 @@ const FILES: &[(&str, &str)] = embedded![
     "scripts/chains/cosine.sh",
     "scripts/chains/emd.sh",
     "scripts/chains/histograms.sh",
+    "scripts/chains/jaccard.sh",
     "scripts/chains/records.sh",
     "scripts/engines/hadoop.sh",
     "scripts/engines/hadoop/client.sh",

@@ -1,6 +1,7 @@
 //! The closing line, and `--stats`.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU64;
 use std::path::Path;
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use simjoin::base::wording::{counted, quoted, with_commas};
 use simjoin::ingest::ids::REPEATED_IDS_COUNTER;
 use simjoin::ingest::photos::kinds::Kind;
 use simjoin::ingest::{InputSummary, SUMMARY_FILE};
-use simjoin::pairs::PAIRS_COUNTER;
+use simjoin::pairs::{PAIRS_COUNTER, UNLISTED_COUNTER};
 
 use crate::call::Call;
 
@@ -40,6 +41,9 @@ pub struct Summary {
     pub input: InputSummary,
     /// Records that were collapsed into an earlier one.
     pub repeats: u64,
+    /// Near copies that `--unique` removed without listing all their pairs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub records_with_unlisted_pairs: Option<NonZeroU64>,
     repeated_ids: u64,
     /// In folders of photos.
     other_files: u64,
@@ -69,6 +73,7 @@ impl Summary {
             groups: matches!(mode, Mode::Groups { .. }).then(|| total(GROUPS_COUNTER)),
             input: json_file::load(scratch.join(SUMMARY_FILE))?,
             repeats: total(REPEATS_COUNTER),
+            records_with_unlisted_pairs: NonZeroU64::new(total(UNLISTED_COUNTER)),
             repeated_ids: total(REPEATED_IDS_COUNTER),
             other_files: call
                 .plan
@@ -112,6 +117,10 @@ impl Summary {
         line += &format!(" in {:.2} s", elapsed.as_secs_f64());
         if is_unique {
             line += &self.removals();
+        }
+        if let Some(records) = self.records_with_unlisted_pairs {
+            let copies = counted(records.get(), "near copy");
+            line += &format!("; the pairs of {copies} were not all listed");
         }
         if undecoded > 0 {
             let kinds = self.undecoded.iter();

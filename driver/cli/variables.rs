@@ -65,7 +65,9 @@ fn add_input(variables: &mut Assignments, input: &InputSettings, routes: &[Route
     variables.set("input_surveyed", sides(|route| route.is_surveyed));
     // The records are measurements, whose rows are gathered by id.
     variables.set_flag("input_is_gathered", input.measurements().is_some());
-    // Features have names, as in texts and triples.
+    // The right side's texts are only searched for the left side's.
+    variables.set_flag("input_seeks_left", input.seeks_left());
+    // Vectors are yet to be made of features with names, as in texts and triples.
     variables.set_flag("input_has_terms", input.has_terms());
     // The first jobs keep the records as they were typed.
     variables.set_flag("input_keeps_originals", input.keep_originals);

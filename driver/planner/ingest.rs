@@ -8,6 +8,7 @@ use simjoin::base::job_report::JobReport;
 use simjoin::base::json_file;
 use simjoin::formats::table::DOUBTFUL_SPLITS_COUNTER;
 use simjoin::ingest::text::planning;
+use simjoin::ingest::text::sought::{SOUGHT_FILE, Sought};
 use simjoin::ingest::{IngestPlan, SUMMARY_FILE, import, number_rows};
 use simjoin::records::{ROWS_FILE, Side};
 use simjoin::streaming::codec;
@@ -25,6 +26,10 @@ pub enum Step {
     },
     /// Print whether the splits that a job has read were `sound` or `doubtful`
     SplitsRead { job: String },
+    /// Print whether the left side is `small` enough to be fetched, or `large`
+    LeftSize,
+    /// Write what the right side is searched for, from the left side's records if they were fetched
+    Sought { dataset: Option<String> },
     /// Print how many reducers are to count the terms
     Terms,
     /// Print how the terms reach the documents: side-file or shuffle
@@ -47,6 +52,17 @@ pub fn run(step: Step) -> Result<()> {
             0 => println!("sound"),
             _ => println!("doubtful"),
         },
+        Step::LeftSize => match Sought::is_left_small(plan)? {
+            true => println!("small"),
+            false => println!("large"),
+        },
+        Step::Sought { dataset } => {
+            let sought = match dataset {
+                Some(dataset) => Sought::collect(plan, &mut fetched(&[dataset])?)?,
+                None => Sought::anything(plan)?,
+            };
+            codec::save(SOUGHT_FILE, &sought)?;
+        }
         Step::Terms => println!("{}", planning::terms_reducers(plan)?),
         Step::TermsWay => println!("{}", planning::terms_way(plan)?),
         Step::Weigh => println!("{}", planning::weigh_reducers(plan)?),

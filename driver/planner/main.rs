@@ -7,6 +7,7 @@ mod datasets;
 mod emd;
 mod hadoop;
 mod ingest;
+mod jaccard;
 mod raw;
 
 use std::process::ExitCode;
@@ -29,6 +30,8 @@ enum Step {
     Emd(emd::Step),
     #[command(flatten)]
     Ingest(ingest::Step),
+    #[command(flatten)]
+    Jaccard(jaccard::Step),
     #[command(flatten)]
     Raw(raw::Step),
     #[command(flatten)]
@@ -53,6 +56,7 @@ fn run(step: Step) -> Result<()> {
         Step::Datasets(step) => datasets::run(step),
         Step::Raw(step) => raw::run(step),
         Step::Emd(step) => emd::run(step),
+        Step::Jaccard(step) => jaccard::run(step),
         Step::Hadoop(step) => hadoop::run(step),
     }
 }

@@ -1,4 +1,4 @@
-# What both chains do around the join: collapse repeats before it, and write the answer after it.
+# What every chain does around the join: collapse repeats before it, and write the answer after it.
 # shellcheck shell=bash disable=SC2154
 
 # The dataset of the join's pairs, what the user is told of that job, and the dataset from which the
@@ -17,9 +17,8 @@ number_rows() {
   summaries=$1
 }
 
-# Replaces the records with a copy in which repeats are empty, if the options ask for that.
-# shellcheck disable=SC2034 # The chains read `records`.
-collapse_repeats() {
+# Marks the repeats in the side file repeats.bin, if the options ask for that.
+find_repeats() {
   [[ -n $answer_is_distinct ]] || return 0
   local reducers
   plan_into reducers repeats
@@ -27,8 +26,16 @@ collapse_repeats() {
     --reducer simjoin-repeats-reduce --reducers "$reducers"
   number_rows repeats
   plan distinct
+  from_repeats=(--input repeats)
+}
+
+# Likewise, and replaces the records with a copy in which repeats are empty.
+# shellcheck disable=SC2034 # The chains read `records`.
+collapse_repeats() {
+  [[ -n $answer_is_distinct ]] || return 0
+  find_repeats
   job distinct 'setting exact copies aside' "${from_records[@]}" --file rows.bin --file repeats.bin --mapper simjoin-distinct-map
-  records=(distinct) from_records=(--input distinct) from_repeats=(--input repeats)
+  records=(distinct) from_records=(--input distinct)
 }
 
 # Calls the chain's `find_pairs SUFFIX`, which joins at the plan's threshold in the job $joined.

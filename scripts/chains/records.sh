@@ -1,18 +1,19 @@
-# The start of both chains: from the user's files to batches of records.
+# The start of every chain: from the user's files to batches of records.
 # shellcheck shell=bash disable=SC2154
 
 # Parses each side once. Afterwards `records` names the datasets, and `from_records` holds the
 # options that make them a job's input. `from_originals` does so for the records as they were typed.
 read_records() {
-  local side name from_ids=() survey=()
+  local side name from_ids=() for_readers=()
   records=() from_records=()
   [[ -z $input_surveyed ]] || settle_bins
   for side in $input_sides; do
     name=input_name_$side
+    [[ $side == left || -z $input_seeks_left ]] || note_sought
     if [[ -n $input_is_gathered ]]; then
       gather_measurements "${!name}"
     else
-      read_job "records-$side" "reading ${!name}" '' ${survey[@]+"${survey[@]}"}
+      read_job "records-$side" "reading ${!name}" '' ${for_readers[@]+"${for_readers[@]}"}
     fi
     records+=("records-$side")
     from_records+=(--input "records-$side")
@@ -62,7 +63,7 @@ import_job() {
 gather_measurements() {
   local reducers
   plan_into reducers gatherers "$side"
-  read_job "gather-$side" "reading $1" '' --reducer simjoin-gather-reduce --reducers "$reducers" ${survey[@]+"${survey[@]}"}
+  read_job "gather-$side" "reading $1" '' --reducer simjoin-gather-reduce --reducers "$reducers" ${for_readers[@]+"${for_readers[@]}"}
   job "records-$side" "ordering the records of $1" --input "gather-$side" --mapper cat \
     --reducer "simjoin-order-reduce --side $side" --reducers "$reducers"
 }
@@ -83,7 +84,24 @@ settle_bins() {
     surveys+=("survey-$side")
   done
   plan bins "${surveys[@]}"
-  survey=(--file survey.bin)
+  for_readers=(--file survey.bin)
+}
+
+# Tells the right side's readers which runs the left side has.
+note_sought() {
+  local size
+  plan_into size left-size
+  either "$size" small seek_fetched seek_anything
+  for_readers=(--file sought.bin)
+}
+
+seek_fetched() {
+  engine_fetch records-left
+  plan sought records-left
+}
+
+seek_anything() {
+  plan sought
 }
 
 # From documents to vectors: TF-IDF for texts, fitted on both sides.

@@ -71,10 +71,7 @@ impl<'s, 'a> RowWriter<'s, 'a> {
     fn write_rows_before(&mut self, row: u64) -> Result<()> {
         while self.row < row && !self.sink.has_failed() {
             match self.normalize() {
-                Ok(()) => self.sink.push(
-                    None,
-                    Some(&self.vector).filter(|vector| !vector.entries.is_empty()),
-                )?,
+                Ok(()) => self.sink.push_vector(None, &self.vector)?,
                 Err(reason) => {
                     let place = format!("{}, row {} (counted from 0)", self.name, self.row);
                     self.sink.reject(Location::Named(place), reason)?;

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::Collector;
 use super::dictionary::Dictionary;
 use super::tokeniser::{Terms, Tokeniser};
 use super::vocabulary::{DictionaryId, write_terms};
@@ -56,6 +57,7 @@ impl Document {
 
 /// Writes documents, and each dictionary's terms once they fill the budget.
 pub struct Documents {
+    terms: Terms,
     tokeniser: Tokeniser,
     dictionary: Dictionary,
     document: Document,
@@ -65,8 +67,9 @@ pub struct Documents {
 
 impl Documents {
     /// `budget` is the bytes that a dictionary's terms may take.
-    pub fn new(budget: usize, resources: &Resources) -> Self {
+    pub fn new(terms: Terms, budget: usize, resources: &Resources) -> Self {
         Self {
+            terms,
             tokeniser: Tokeniser::default(),
             dictionary: Dictionary::default(),
             document: Document::default(),
@@ -75,43 +78,7 @@ impl Documents {
         }
     }
 
-    pub fn push_text(
-        &mut self,
-        id: Option<&str>,
-        text: &str,
-        terms: Terms,
-        location: impl FnOnce() -> Location,
-        sink: &mut RecordSink<Document>,
-    ) -> Result<()> {
-        sink.count_text(text);
-        let Self {
-            tokeniser,
-            dictionary,
-            most_terms_each,
-            ..
-        } = self;
-        dictionary.start_record();
-        tokeniser.for_each_term(terms, text, |term| {
-            if dictionary.record.len() <= *most_terms_each {
-                dictionary.add(term, 1.0);
-            }
-        });
-        self.end_record(id, location, sink)
-    }
-
-    pub fn start_record(&mut self) {
-        self.dictionary.start_record();
-    }
-
-    /// The weights of a repeated name add up.
-    pub fn add_named(&mut self, name: &str, weight: f64) {
-        if self.dictionary.record.len() <= self.most_terms_each {
-            self.dictionary.add(self.tokeniser.whole(name), weight);
-        }
-    }
-
-    /// Call this last.
-    pub fn end_dictionary(&mut self, sink: &mut RecordSink<Document>) -> Result<()> {
+    fn end_dictionary(&mut self, sink: &mut RecordSink<Document>) -> Result<()> {
         if self.dictionary.records() > 0 {
             // No batch may span two dictionaries, since a dictionary's batches may be sent to one reducer.
             sink.write_batch()?;
@@ -121,8 +88,36 @@ impl Documents {
         }
         Ok(())
     }
+}
 
-    pub fn end_record(
+impl Collector for Documents {
+    type Payload = Document;
+
+    fn start_record(&mut self) {
+        self.dictionary.start_record();
+    }
+
+    fn add_text(&mut self, text: &str) {
+        let (dictionary, most) = (&mut self.dictionary, self.most_terms_each);
+        self.tokeniser.for_each_term(self.terms, text, |term| {
+            if dictionary.record.len() <= most {
+                dictionary.add(term, 1.0);
+            }
+        });
+    }
+
+    fn add_named(&mut self, name: &str, weight: f64) {
+        if self.dictionary.record.len() <= self.most_terms_each {
+            self.dictionary.add(self.tokeniser.whole(name), weight);
+        }
+    }
+
+    /// Later jobs must find the terms of what was written.
+    fn finish(mut self, sink: &mut RecordSink<Document>) -> Result<()> {
+        self.end_dictionary(sink)
+    }
+
+    fn end_record(
         &mut self,
         id: Option<&str>,
         location: impl FnOnce() -> Location,

@@ -7,14 +7,14 @@ use simjoin::ingest::InputSettings;
 use simjoin::measures::cosine::{self, CosineSettings, MAX_SEGMENTS, Partitioning};
 
 use super::input::{TextOptions, Wanted};
-use super::shared::{Measure, MeasureOptions};
+use super::shared::{Measure, MeasureOptions, parse_similarity};
 use crate::call::Chain;
 use crate::inputs::Input;
 
 #[derive(Args)]
 pub struct CosineOptions {
     /// The least cosine of a pair: above 0, and at most 1
-    #[arg(short, long, value_name = "T", allow_negative_numbers = true, value_parser = parse_threshold)]
+    #[arg(short, long, value_name = "T", allow_negative_numbers = true, value_parser = parse_similarity)]
     #[arg(required_unless_present_any = ["top", "neighbors"])]
     threshold: Option<f64>,
     /// How vectors are put into segments [default: sampled; bmd with --segments]
@@ -63,13 +63,4 @@ impl MeasureOptions for CosineOptions {
             settings: serde_json::to_value(settings)?,
         })
     }
-}
-
-fn parse_threshold(text: &str) -> Result<f64, String> {
-    let threshold = text
-        .parse()
-        .ok()
-        .filter(|&threshold| threshold > 0.0 && threshold <= 1.0);
-    threshold
-        .ok_or_else(|| "the threshold must be a number above 0 and at most 1, such as 0.8".into())
 }

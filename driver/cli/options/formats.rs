@@ -90,7 +90,7 @@ pub fn check(settings: &InputSettings, has_vector: bool) -> Result<()> {
         return refuse(format!("--vector names a column, but {described}"));
     }
     match settings.payload {
-        Payload::Vector => check_vectors(settings, &described),
+        Payload::Vector | Payload::Set => check_vectors(settings, &described),
         Payload::Histogram { .. } | Payload::Signature => check_histograms(settings, &described),
     }
 }

@@ -8,6 +8,7 @@ use clap_complete::Shell;
 const OVERVIEW: &str = "\
 Examples:
   simjoin cosine companies.csv --text name --names -t 0.9 --groups --show
+  simjoin jaccard shards/ -t 0.8 --unique --show -o clean/
   simjoin emd photos/ -t 5 --groups
   simjoin cosine --help";
 
@@ -19,6 +20,13 @@ Examples:
   simjoin cosine new.csv --with old.csv --text name --names -t 0.7 --neighbors 1
   # Look at a corpus's pairs before choosing a threshold
   simjoin cosine corpus.jsonl -t 0.6 --report report.html -o pairs.tsv";
+
+const JACCARD: &str = "\
+Examples:
+  # Write a corpus's files again, without their near copies
+  simjoin jaccard shards/ -t 0.8 --unique --show -o clean/
+  # List the questions that are not in a corpus
+  simjoin jaccard questions.jsonl --with shards/ --contained -t 0.8 --unmatched";
 
 const EMD: &str = "\
 Examples:
@@ -56,6 +64,7 @@ pub fn add_to(command: Command) -> Command {
         .after_help(OVERVIEW)
         .max_term_width(110)
         .mut_subcommand("cosine", |join| shorten(join).after_help(COSINE))
+        .mut_subcommand("jaccard", |join| shorten(join).after_help(JACCARD))
         .mut_subcommand("emd", |join| shorten(join).after_help(EMD))
         .mut_subcommand("histograms", |export| {
             shorten(export).after_help(HISTOGRAMS)

@@ -9,7 +9,7 @@ use simjoin::base::failure::WrongCall;
 use simjoin::formats::Format;
 use simjoin::formats::file::encoding_named;
 use simjoin::formats::table::TableOptions;
-use simjoin::ingest::text::Terms;
+use simjoin::ingest::text::{SetSettings, Terms};
 use simjoin::ingest::{InputSettings, Raw, Source};
 use simjoin::records::Payload;
 
@@ -99,6 +99,8 @@ pub struct TextOptions {
 /// What a measure needs the input to become.
 pub enum Wanted {
     Vectors(TextOptions),
+    /// With the `--words` of a run.
+    Sets(TextOptions, Option<u8>),
     /// With [`Raw`], they are yet to be made. The measure says how many bins they have.
     Histograms(Option<Raw>),
 }
@@ -109,8 +111,10 @@ impl InputOptions {
         wanted: Wanted,
         cluster: Option<&Cluster>,
     ) -> Result<(Vec<Input>, InputSettings)> {
+        let has_words = matches!(wanted, Wanted::Sets(_, Some(_)));
         let (payload, text, mut raw) = match wanted {
             Wanted::Vectors(text) => (Payload::Vector, text, None),
+            Wanted::Sets(text, _) => (Payload::Set, text, None),
             Wanted::Histograms(raw) => {
                 (Payload::Histogram { bins: 0 }, TextOptions::default(), raw)
             }
@@ -142,9 +146,10 @@ impl InputOptions {
         let has_vector = text.vector.is_some() || text.with_vector.is_some();
         let settings = InputSettings {
             payload,
-            sources: self.sources(&inputs, &text, histograms, raw.as_ref())?,
+            sources: self.sources(&inputs, &text, has_words, histograms, raw.as_ref())?,
             skip_bad: self.skip_bad,
             terms: text.terms(),
+            sets: SetSettings::default(),
             ignore_values: text.ignore_value,
             keep_originals: false,
             keep_rows: false,
@@ -158,6 +163,7 @@ impl InputOptions {
         &self,
         inputs: &[Input],
         text: &TextOptions,
+        has_words: bool,
         histograms: bool,
         raw: Option<&Raw>,
     ) -> Result<Vec<Source>> {
@@ -182,7 +188,9 @@ impl InputOptions {
                 histograms,
                 columns: !columns.is_empty() || id.is_some() || vector.is_some(),
                 columns_are_its_own: has_own_text || !has_table,
-                text_options: text.terms() != Terms::Words || !text.ignore_value.is_empty(),
+                text_options: has_words
+                    || text.terms() != Terms::Words
+                    || !text.ignore_value.is_empty(),
             };
             let implied = text.weight.as_ref().map(|_| Format::Triples);
             let stated = self

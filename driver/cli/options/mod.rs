@@ -7,6 +7,7 @@ mod ground;
 mod help;
 mod histograms;
 mod input;
+mod jaccard;
 mod machine;
 mod output;
 mod raw;
@@ -36,6 +37,13 @@ enum Command {
         #[command(flatten)]
         shared: SharedOptions,
     },
+    /// Every pair of documents that share at least a part of their runs of words: near duplicates
+    Jaccard {
+        #[command(flatten)]
+        join: jaccard::JaccardOptions,
+        #[command(flatten)]
+        shared: SharedOptions,
+    },
     /// Every pair of photos, distributions or histograms whose Earth Mover's Distance is at most a threshold
     Emd {
         #[command(flatten)]
@@ -53,6 +61,7 @@ pub fn parse() -> Result<Call> {
     let command = || help::add_to(CommandLine::command());
     match CommandLine::from_arg_matches(&command().get_matches())?.command {
         Command::Cosine { join, shared } => shared.into_call(&join),
+        Command::Jaccard { join, shared } => shared.into_call(&join),
         Command::Emd { join, shared } => shared.into_call(&join),
         Command::Histograms(options) => options.into_call(),
         Command::Completions { shell } => {

@@ -69,13 +69,15 @@ impl OutputOptions {
         input.keep_rows = self.show && !mode.lists_pairs();
         let compares_pictures = input.photos().is_some() && (self.distinct || mode.forms_groups());
         input.keep_originals = self.show || self.report.is_some() || compares_pictures;
+        let distinct = self.distinct || mode.forms_groups();
+        input.sets.tells_repeats = distinct;
         Ok(OutputSettings {
             mode,
             format: self
                 .output
                 .as_deref()
                 .map_or(Ok(OutputFormat::Tsv), format_of)?,
-            distinct: self.distinct || mode.forms_groups(),
+            distinct,
             show: self.show,
             report: self.report.is_some(),
         })
@@ -103,16 +105,14 @@ fn check_shown(input: &InputSettings, mode: Mode) -> Result<(), WrongCall> {
     let refuse = |reason: &str| Err(WrongCall(format!("--show needs {reason}")));
     match input.payload {
         Payload::Histogram { .. } | Payload::Signature => Ok(()),
-        Payload::Vector if input.content() == Content::Texts => Ok(()),
-        Payload::Vector if input.sources[0].vector.is_none() => {
+        _ if input.content() == Content::Texts => Ok(()),
+        _ if input.sources[0].vector.is_none() => {
             refuse("texts, histograms or a table, and this input holds only vectors")
         }
-        Payload::Vector
-            if mode.lists_pairs() && tables.clone().all(|source| source.text.is_empty()) =>
-        {
+        _ if mode.lists_pairs() && tables.clone().all(|source| source.text.is_empty()) => {
             refuse("--text COLUMN, to say what to show of a pair of vectors")
         }
-        Payload::Vector => Ok(()),
+        Payload::Vector | Payload::Set => Ok(()),
     }
 }
 

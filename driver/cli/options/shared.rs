@@ -70,6 +70,7 @@ impl SharedOptions {
             threshold: measure.threshold,
             is_self_join: inputs.len() == 1,
             needed: output.needed_pairs(),
+            only_drops_matches: output.mode == Mode::Unique,
             max_pairs: self
                 .output
                 .max_pairs
@@ -95,4 +96,14 @@ impl SharedOptions {
             work_dir: self.running.work_dir,
         })
     }
+}
+
+/// For the threshold of a similarity.
+pub fn parse_similarity(text: &str) -> Result<f64, String> {
+    let threshold = text
+        .parse()
+        .ok()
+        .filter(|&threshold| threshold > 0.0 && threshold <= 1.0);
+    threshold
+        .ok_or_else(|| "the threshold must be a number above 0 and at most 1, such as 0.8".into())
 }

@@ -18,6 +18,17 @@ pub enum Terms {
     Names,
 }
 
+impl Terms {
+    /// The characters in a term, unless it is a word.
+    pub fn characters(self) -> Option<usize> {
+        match self {
+            Self::Words => None,
+            Self::Chars(length) => Some(length),
+            Self::Names => Some(3),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Term<'a> {
     /// The term, and then at least `PACKED_BYTES` more.
@@ -55,19 +66,27 @@ pub struct Tokeniser {
 
 impl Tokeniser {
     pub fn for_each_term(&mut self, terms: Terms, text: &str, visit: impl FnMut(Term)) {
+        self.normalize(terms, text);
+        match terms.characters() {
+            None => self.words(visit),
+            Some(length) => self.runs(length, visit),
+        }
+    }
+
+    /// The words, or the single characters that the terms are runs of.
+    pub fn for_each_unit(&mut self, terms: Terms, text: &str, visit: impl FnMut(Term)) {
+        self.normalize(terms, text);
+        match terms.characters() {
+            None => self.words(visit),
+            Some(_) => self.runs(1, visit),
+        }
+    }
+
+    fn normalize(&mut self, terms: Terms, text: &str) {
         match terms {
-            Terms::Words => {
-                words::write_words(text, &mut self.text);
-                self.words(visit);
-            }
-            Terms::Chars(length) => {
-                self.collapse_spaces(&text.to_lowercase());
-                self.runs(length, visit);
-            }
-            Terms::Names => {
-                names::write_name(text, &mut self.text);
-                self.runs(3, visit);
-            }
+            Terms::Words => words::write_words(text, &mut self.text),
+            Terms::Chars(_) => self.collapse_spaces(&text.to_lowercase()),
+            Terms::Names => names::write_name(text, &mut self.text),
         }
     }
 

@@ -1,0 +1,94 @@
+//! What the left side's texts are made of, for a right side that is only searched for them.
+//!
+//! A run that no text on the left has adds to no score, so the right side's readers leave it out. A
+//! text that is shorter than a run is sought whole, so they add the runs of its length.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::base::job_report::JobReport;
+use crate::ingest::{IngestPlan, MEMBERS_COUNTER, SHORT_TEXTS_COUNTER, SPLIT_SUMMARY};
+use crate::records::BATCH;
+use crate::records::set::SetRef;
+use crate::streaming::{Reader, codec};
+
+pub const SOUGHT_FILE: &str = "sought.bin";
+const LEFT_JOB: &str = "records-left";
+
+/// With this many bits for each run, about one other run in 50 passes.
+const BITS_PER_RUN: u64 = 32;
+const FEWEST_BITS_PER_RUN: u64 = 4;
+
+#[derive(Serialize, Deserialize)]
+pub struct Sought {
+    short_lengths: BTreeSet<usize>,
+    /// A Bloom filter with two bits for each run, both in one byte.
+    #[serde(with = "serde_bytes")]
+    filter: Vec<u8>,
+}
+
+impl Sought {
+    pub fn load() -> Result<Self> {
+        codec::load(SOUGHT_FILE)
+    }
+
+    /// Whether a filter of the left side's runs fits in a task.
+    pub fn is_left_small(plan: &IngestPlan) -> Result<bool> {
+        let runs = JobReport::load(LEFT_JOB)?.counter(MEMBERS_COUNTER);
+        Ok(runs * FEWEST_BITS_PER_RUN / 8 <= most_bytes(plan))
+    }
+
+    /// From the output of the job that read a small left side.
+    pub fn collect(plan: &IngestPlan, lines: &mut Reader) -> Result<Self> {
+        let runs = JobReport::load(LEFT_JOB)?.counter(MEMBERS_COUNTER);
+        let mut sought = Self {
+            short_lengths: BTreeSet::new(),
+            filter: vec![0; (runs * BITS_PER_RUN / 8).clamp(1, most_bytes(plan)) as usize],
+        };
+        while let Some(line) = lines.next_line()? {
+            if let Some(summary) = line.get(SPLIT_SUMMARY)? {
+                sought.short_lengths.extend(summary.counts.short_lengths);
+            } else if let Some(batch) = line.get(BATCH)? {
+                for record in batch.records::<SetRef>() {
+                    for run in record?.payload.into_iter().flat_map(SetRef::members) {
+                        let (byte, bits) = sought.place_of(run);
+                        sought.filter[byte] |= bits;
+                    }
+                }
+            }
+        }
+        Ok(sought)
+    }
+
+    /// For a large left side, which may have any run.
+    pub fn anything(plan: &IngestPlan) -> Result<Self> {
+        let has_short_texts = JobReport::load(LEFT_JOB)?.counter(SHORT_TEXTS_COUNTER) > 0;
+        let lengths = 1..plan.input.run_length();
+        Ok(Self {
+            short_lengths: lengths.filter(|_| has_short_texts).collect(),
+            filter: vec![u8::MAX],
+        })
+    }
+
+    pub fn short_lengths(&self) -> impl Iterator<Item = usize> {
+        self.short_lengths.iter().copied()
+    }
+
+    #[inline]
+    pub fn may_have(&self, run: u64) -> bool {
+        let (byte, bits) = self.place_of(run);
+        self.filter[byte] & bits == bits
+    }
+
+    #[inline]
+    fn place_of(&self, run: u64) -> (usize, u8) {
+        let byte = (u128::from(run) * self.filter.len() as u128) >> 64;
+        (byte as usize, 1 << (run & 7) | 1 << (run >> 3 & 7))
+    }
+}
+
+fn most_bytes(plan: &IngestPlan) -> u64 {
+    plan.resources.memory as u64 / 16
+}

@@ -1,0 +1,94 @@
+//! A set of runs of words, or of features, each as a well-mixed number of 64 bits.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// An odd number, and its inverse modulo 2^64.
+const SPREAD: [u64; 2] = [0x9e37_79b9_7f4a_7c15, 0xf1de_83e1_9937_733d];
+
+/// Its members are distinct and in rising order.
+#[derive(Default)]
+pub struct Set(Vec<[u8; 8]>);
+
+/// A [`Set`] still in its bytes.
+#[derive(Clone, Copy)]
+pub struct SetRef<'a>(&'a [[u8; 8]]);
+
+impl Set {
+    /// Becomes the set of `members`, which it sorts.
+    pub fn fill(&mut self, members: &mut Vec<u64>) {
+        members.sort_unstable();
+        members.dedup();
+        self.0.clear();
+        self.0
+            .extend(members.iter().map(|member| member.to_le_bytes()));
+    }
+
+    /// Different features give different members.
+    pub fn of_features(features: impl Iterator<Item = u64>) -> Self {
+        let spread = features.map(|feature| feature.wrapping_mul(SPREAD[0]));
+        let mut set = Self::default();
+        set.fill(&mut spread.map(|spread| spread ^ spread >> 32).collect());
+        set
+    }
+
+    pub fn view(&self) -> SetRef<'_> {
+        SetRef(&self.0)
+    }
+}
+
+impl<'a> SetRef<'a> {
+    pub fn from_bytes(bytes: &'a [u8]) -> Self {
+        Self(bytes.as_chunks().0)
+    }
+
+    /// For members that are distinct and in order, each in little-endian bytes.
+    pub fn of(members: &'a [[u8; 8]]) -> Self {
+        Self(members)
+    }
+
+    pub fn stored(self) -> &'a [[u8; 8]] {
+        self.0
+    }
+
+    /// The limit on a record's size keeps it within 32 bits.
+    pub fn size(self) -> u32 {
+        self.0.len() as u32
+    }
+
+    #[inline]
+    pub fn members(self) -> impl ExactSizeIterator<Item = u64> + 'a {
+        self.0.iter().map(|&bytes| u64::from_le_bytes(bytes))
+    }
+
+    /// Undoes [`Set::of_features`], in no order.
+    pub fn features(self) -> impl ExactSizeIterator<Item = u64> + 'a {
+        (self.members()).map(|member| (member ^ member >> 32).wrapping_mul(SPREAD[1]))
+    }
+}
+
+impl Serialize for Set {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.view().serialize(serializer)
+    }
+}
+
+impl Serialize for SetRef<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0.as_flattened())
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for SetRef<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&[u8]>::deserialize(deserializer).map(Self::from_bytes)
+    }
+}
+
+#[test]
+fn features_come_back_from_their_members() {
+    let features = [0, 1, 7, 1 << 40, i64::MAX as u64];
+    let set = Set::of_features(features.into_iter());
+    let mut found: Vec<u64> = set.view().features().collect();
+    found.sort_unstable();
+    assert_eq!(found, features);
+}
