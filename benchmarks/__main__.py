@@ -16,9 +16,20 @@ from benchmarks.answers import CaseError
 from benchmarks.harness import Cases, Harness
 from benchmarks.measure import ENOUGH_SECONDS
 from benchmarks.report import Report
-from benchmarks.suites import cliffs, dense, neighbors, raw, scale, skew, speed, spread, sweep
+from benchmarks.suites import (
+    cliffs,
+    corpora,
+    dense,
+    neighbors,
+    raw,
+    scale,
+    skew,
+    speed,
+    spread,
+    sweep,
+)
 
-SUITES = (speed, dense, raw, neighbors, cliffs, sweep, scale, spread, skew)
+SUITES = (speed, dense, raw, corpora, neighbors, cliffs, sweep, scale, spread, skew)
 CASES: Cases = {name: case for suite in SUITES for name, case in suite.CASES.items()}
 FEWEST_RECORDS = 10
 log = logging.getLogger(__name__)

@@ -133,6 +133,7 @@ def _for_tables(options: str) -> dict[str, str]:
 
 KINDS = {
     "texts": Kind("cosine", 0.8, texts, _for_tables("--id id")),
+    "runs": Kind("jaccard --words 2", 0.8, texts, _for_tables("--id id")),
     "vectors": Kind("cosine", 0.8, vectors, {".csv": "--format triples"}),
     "embeddings": Kind("cosine", 0.9, embeddings, _for_tables("--id id --vector vector")),
     "histograms": Kind(f"emd --grid {GRID[0]}x{GRID[1]}", 0.12, histograms, {}),

@@ -3,6 +3,7 @@
 from benchmarks.answers import CaseError
 from benchmarks.brute_force import SAMPLE
 from benchmarks.harness import Harness, Join, Result
+from benchmarks.measure import Run
 from benchmarks.report import MIB, Row, size
 
 BUDGETS_MIB = (512, 64)
@@ -29,8 +30,8 @@ def cells(result: Result, budget_mib: int) -> Row:
     }
 
 
-def require_within(result: Result, budget_mib: int) -> None:
+def require_within(run: Run, budget_mib: int) -> None:
     """Fail if any process passed the budget."""
-    if result.run.memory > budget_mib * MIB:
-        message = f"a process took {size(result.run.memory)} under --memory {budget_mib}M"
+    if run.memory > budget_mib * MIB:
+        message = f"a process took {size(run.memory)} under --memory {budget_mib}M"
         raise CaseError(message)

@@ -52,7 +52,7 @@ def million(threshold: float, harness: Harness) -> Rows:
     checked = check_sample(result.run.stdout, result.records, _matcher(join))
     row = join.cells() | budget.cells(result, BUDGET_MIB) | {"Checked pairs": f"{checked:,}"}
     yield MILLION, row | _beside_peer(harness, join, result, PEER_ROWS)
-    budget.require_within(result, BUDGET_MIB)
+    budget.require_within(result.run, BUDGET_MIB)
 
 
 def _join(harness: Harness, name: str, threshold: float) -> Join:

@@ -36,7 +36,7 @@ def growth(harness: Harness) -> Rows:
         for join, result in zip(joins, results, strict=True):
             times = {"Time / first": ratio(result.run.seconds, results[0].run.seconds)}
             yield GROWTH, join.cells() | budget.cells(result, budget_mib) | times
-            budget.require_within(result, budget_mib)
+            budget.require_within(result.run, budget_mib)
         results[1].require_same_bytes(earlier or results[1], "--memory")
         earlier = results[1]
 

@@ -44,7 +44,7 @@ def scale(name: str, threshold: float, records: int | None, harness: Harness) ->
         yield PEERS, row | roomy.cells_beside("Peer", whole) | {"Peer's time is": "extrapolated"}
 
     for mib, result in results.items():
-        budget.require_within(result, mib)
+        budget.require_within(result.run, mib)
 
 
 def from_text(name: str, threshold: float, harness: Harness) -> Rows:
@@ -54,7 +54,7 @@ def from_text(name: str, threshold: float, harness: Harness) -> Rows:
     result = budget.run_within(harness, join, mib)
     require_same_pairs(read_pairs(result.run.stdout), expected, "the .svm's")
     yield TEXT, join.cells() | budget.cells(result, mib)
-    budget.require_within(result, mib)
+    budget.require_within(result.run, mib)
 
 
 def _check_sample(join: Join, result: Result) -> int:

@@ -23,7 +23,7 @@ def skew(name: str, make: Input, budget_mib: int, harness: Harness) -> Rows:
     result = budget.run_within(harness, join, budget_mib)
     checked = {"Checked pairs": f"{check_sample(result.run.stdout, result.records, matcher):,}"}
     yield SKEW, join.cells() | budget.cells(result, budget_mib) | checked
-    budget.require_within(result, budget_mib)
+    budget.require_within(result.run, budget_mib)
 
 
 def _vectors(

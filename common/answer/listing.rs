@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Mode, OutputFormat};
 use crate::answer::AnswerPlan;
-use crate::records::{BATCH, Label, ORIGINALS, Original, Rows, Side};
+use crate::records::{BATCH, Label, ORIGINALS, Original, Rows, Side, Span};
 use crate::streaming::Line;
 
 /// A record, with as much of its original as the answer shows.
@@ -38,17 +38,21 @@ impl Listed {
 }
 
 /// The records of `side` in a line of the chain's `listing`, in order. Bad ones are left out, but
-/// for photos under `--unique`.
+/// for photos under `--unique`, and for shards.
 pub fn listed_in(line: Line, side: Side, plan: &AnswerPlan, rows: &Rows) -> Result<Vec<Listed>> {
-    let has_originals = plan.input.keep_originals;
+    let has_originals = plan.input.keeps_originals();
     let batch = line.get(if has_originals { ORIGINALS } else { BATCH })?;
     let Some(batch) = batch.filter(|batch| batch.origin.side == side) else {
         return Ok(Vec::new());
     };
     let mut listed = Vec::with_capacity(batch.records.len());
     if has_originals {
-        for record in rows.labelled(&batch)? {
-            let (label, original) = record?;
+        let earlier_lines = rows.earlier_lines(&batch)?;
+        for record in rows.labelled::<Original>(&batch)? {
+            let (label, mut original) = record?;
+            if let Some(Span { lines, .. }) = &mut original.span {
+                *lines = earlier_lines + lines.start..earlier_lines + lines.end;
+            }
             let original = shown(original, &label, plan).map(Box::new);
             listed.push(Listed { label, original });
         }
@@ -89,6 +93,11 @@ fn skipped_photo(row: u64, plan: &AnswerPlan) -> Listed {
 fn shown(mut original: Original, label: &Label, plan: &AnswerPlan) -> Option<Original> {
     if !plan.output.show {
         return None;
+    } else if let span @ Some(_) = original.span {
+        return Some(Original {
+            span,
+            ..Original::default()
+        });
     }
     original.picture = None;
     if (plan.output.mode, plan.output.format) != (Mode::Unique, OutputFormat::Jsonl) {

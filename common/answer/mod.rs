@@ -8,6 +8,7 @@ mod print;
 pub mod repeats;
 pub mod report;
 mod settings;
+pub mod shards;
 pub mod sort;
 
 pub use print::{LINES_COUNTER, write_csv};

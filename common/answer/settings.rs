@@ -24,6 +24,8 @@ pub struct OutputSettings {
     pub distinct: bool,
     /// Records appear as they were typed.
     pub show: bool,
+    /// For a folder with a copy of each input file: those files' paths in it.
+    pub shards: Option<Vec<String>>,
     pub report: bool,
 }
 

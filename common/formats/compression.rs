@@ -1,14 +1,16 @@
 //! Compressed files, which are known by their first bytes.
 
-use std::io::{BufRead, Read};
+use std::io::{BufRead, Read, Write};
 
 use anyhow::{Result, bail};
 
 const EXTENSIONS: [&str; 5] = ["gz", "zst", "zstd", "bz2", "xz"];
 /// `zstd --long=31`, which large public dumps are packed with.
 const LARGEST_ZSTD_WINDOW_LOG: u32 = 31;
+/// The usual levels of gzip and xz take several times as long, to save a few bytes in a hundred.
+const LEVEL: u32 = 3;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Compression {
     Gzip,
     Zstandard,
@@ -48,6 +50,35 @@ impl Compression {
                 bail!("is packed as {name}; unpack it, as only gzip, zstd, bzip2 and xz are read")
             }
         })
+    }
+}
+
+/// Has `fill` write to `sink`, through an encoder if there is a compression.
+pub fn write<W: Write + Send>(
+    compression: Option<Compression>,
+    mut sink: W,
+    fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+) -> Result<()> {
+    macro_rules! through {
+        ($encoder:expr) => {{
+            let mut encoder = $encoder;
+            fill(&mut encoder)?;
+            Ok(encoder.finish().map(drop)?)
+        }};
+    }
+    match compression {
+        None => fill(&mut sink),
+        Some(Compression::Gzip) => through!(flate2::write::GzEncoder::new(
+            sink,
+            flate2::Compression::new(LEVEL)
+        )),
+        Some(Compression::Zstandard) => through!(zstd::Encoder::new(sink, LEVEL as i32)?),
+        Some(Compression::Bzip2) => through!(bzip2::write::BzEncoder::new(
+            sink,
+            bzip2::Compression::best()
+        )),
+        Some(Compression::Xz) => through!(liblzma::write::XzEncoder::new(sink, LEVEL)),
+        Some(Compression::Unread(name)) => bail!("cannot be packed as {name}"),
     }
 }
 

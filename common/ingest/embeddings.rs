@@ -51,7 +51,7 @@ pub fn read_column(
     place: Place,
     sink: &mut RecordSink<Bytes>,
 ) -> Result<()> {
-    let texts = source.text.iter().filter(|_| settings.keep_originals);
+    let texts = source.text.iter().filter(|_| settings.keep_contents);
     let wanted = texts
         .chain(&source.id)
         .cloned()
@@ -68,10 +68,10 @@ pub fn read_column(
         .as_ref()
         .map(|name| table.column(name))
         .transpose()?;
-    let texts = source.text.iter().filter(|_| settings.keep_originals);
+    let texts = source.text.iter().filter(|_| settings.keep_contents);
     let texts: Vec<usize> = texts.map(|name| table.column(name)).try_collect()?;
     let shown = if settings.keep_rows {
-        table.header().len()
+        table.own_header().len()
     } else {
         0
     };
@@ -81,6 +81,7 @@ pub fn read_column(
     table.move_to(portion)?;
     let (mut row, mut numbers, mut buffer) = (Row::default(), Vec::new(), Vec::new());
     while !sink.has_failed() && table.read(&mut row)? {
+        sink.start_record(row.lines());
         let cell = row.typed(column);
         let parsed = row
             .fault

@@ -6,6 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
+use clap::ValueEnum;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::files::FileOpener;
@@ -33,7 +35,7 @@ const FILE_RANGE: Kind<FileRange> = Kind::new('F');
 #[derive(Serialize, Deserialize)]
 pub struct FileRange {
     /// The files, by their place in the source, whose records are numbered together.
-    files: Range<usize>,
+    pub files: Range<usize>,
     portion: Portion,
 }
 
@@ -44,12 +46,25 @@ impl FileRange {
     }
 }
 
-/// Writes the list to `folder`, as a small file for each task. `is_one_task` keeps the files together.
-pub fn write_list(plan: &IngestPlan, side: Side, is_one_task: bool, folder: &Path) -> Result<()> {
+/// How the list shares out the files.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Sharing {
+    /// Large files may be read in parts
+    Any,
+    WholeFiles,
+    OneTask,
+}
+
+/// Writes the list to `folder`, as a small file for each task.
+pub fn write_list(plan: &IngestPlan, side: Side, sharing: Sharing, folder: &Path) -> Result<()> {
     let (source, cores) = (plan.input.side(side)?, plan.resources.cores);
-    let ranges = match is_one_task {
-        true => vec![FileRange::whole(0..source.files.len())],
-        false => ranges(source, cores),
+    let ranges = match sharing {
+        Sharing::Any => ranges(source, cores),
+        Sharing::WholeFiles => {
+            let files = ranges(source, cores).into_iter().map(|range| range.files);
+            files.dedup().map(FileRange::whole).collect()
+        }
+        Sharing::OneTask => vec![FileRange::whole(0..source.files.len())],
     };
     let tasks = match source.format {
         Format::Photos => photo_tasks(source.files.len(), cores),
@@ -122,6 +137,11 @@ fn photo_tasks(files: usize, cores: Option<u32>) -> usize {
         .min(MOST_TASKS)
 }
 
+/// A task's part of the list.
+pub fn read_list(input: &mut Reader) -> Result<Vec<FileRange>> {
+    iter::from_fn(|| input.next_value(FILE_RANGE).transpose()).collect()
+}
+
 /// The mapper.
 pub fn map(
     plan: &IngestPlan,
@@ -131,8 +151,7 @@ pub fn map(
 ) -> Result<()> {
     let side = flags.side;
     let source = plan.input.side(side)?;
-    let ranges = iter::from_fn(|| input.next_value(FILE_RANGE).transpose());
-    let ranges = ranges.collect::<Result<Vec<_>>>()?;
+    let ranges = read_list(input)?;
     let numbers = ranges.iter().flat_map(|range| range.files.clone());
     let mut opener = FileOpener::new(source, side, &flags.fetch, numbers);
     for FileRange { files, portion } in ranges {

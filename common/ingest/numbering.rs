@@ -84,12 +84,12 @@ pub fn number_rows(lines: &mut Reader, settings: &InputSettings) -> Result<(Rows
             summary.binning.get_or_insert_default().merge(binning);
         }
         summary.left_out.merge(counts.left_out);
-        earlier_lines += counts.lines;
         summary.records += counts.records;
         summary.empty += counts.empty;
         summary.missing_values += counts.missing;
         repeated.extend((counts.records > 0).then_some(counts.most_repeated));
-        rows.add_split(origin, counts.records, &counts.skipped);
+        rows.add_split(origin, earlier_lines, counts.records, &counts.skipped);
+        earlier_lines += counts.lines;
     }
     summary.most_repeated = most_repeated(repeated);
     Ok((rows, summary))

@@ -45,7 +45,7 @@ pub struct ReadFlags {
 pub struct Reading<'a, 'p> {
     pub plan: &'a IngestPlan,
     pub origin: Origin,
-    /// For tables, the place of the first of the files in the source.
+    /// The place of the first of the files in the source.
     pub first_file: usize,
     /// Nothing else is read for this side.
     pub is_whole_side: bool,
@@ -177,9 +177,9 @@ impl<'a> Reading<'a, '_> {
     ) -> Result<RecordSink<'a, T>> {
         let ids = IdCounter::new(self.is_whole_side, &self.plan.resources);
         let mut sink = RecordSink::new(self.output, self.origin, &self.plan.input, ids);
-        for file in self.files {
+        for (number, file) in (self.first_file..).zip(self.files) {
             let (file, place) = file?;
-            sink.start_file(place);
+            sink.start_file(number, place);
             if let Err(error) = read(file, place, &mut sink) {
                 self.portion.note_doubt();
                 sink.fail(place, &error);
@@ -238,6 +238,7 @@ fn read_histograms(
     while !sink.has_failed()
         && let Some(HistogramRow { row, id, masses }) = table.read()?
     {
+        sink.start_record(row.lines());
         match masses
             .and_then(|masses| Histogram::from_masses(masses).map_err(|bad| bad.to_string()))
         {

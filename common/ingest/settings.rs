@@ -43,10 +43,12 @@ pub struct InputSettings {
     pub sets: SetSettings,
     /// Placeholders, which count as empty texts.
     pub ignore_values: Vec<String>,
-    /// The answer shows records as they were typed, so the first job writes originals.
-    pub keep_originals: bool,
+    /// The answer shows records as they were typed.
+    pub keep_contents: bool,
     /// It shows whole rows, and not just texts.
     pub keep_rows: bool,
+    /// It copies the files, and has to know where the left side's records are in them.
+    pub keep_spans: bool,
     pub raw: Option<Raw>,
 }
 
@@ -92,6 +94,11 @@ impl InputSettings {
         self.sides()
             .map(|(side, _)| Ok(report(side)?.counter(counter)))
             .sum()
+    }
+
+    /// Whether the first job writes originals.
+    pub fn keeps_originals(&self) -> bool {
+        self.keep_contents || self.keep_spans
     }
 
     /// The words or characters in a member of a text's set.

@@ -1,6 +1,7 @@
 //! Where every reader puts its records.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -13,7 +14,7 @@ use crate::ingest::measurements::{Binning, LeftOut};
 use crate::records::picture::Picture;
 use crate::records::set::Set;
 use crate::records::vector::Vector;
-use crate::records::{BATCH, Batch, ORIGINALS, Origin, Original, Payload};
+use crate::records::{BATCH, Batch, ORIGINALS, Origin, Original, Payload, Span};
 use crate::streaming::{Kind, Pack, Writer, count};
 
 pub const RECORDS_COUNTER: &str = "records";
@@ -31,6 +32,8 @@ pub struct RecordSink<'a, T: ?Sized> {
     batch: Batch,
     originals: Batch,
     next_original: Option<Original>,
+    /// Of the record at hand.
+    span: Span,
     ids: IdCounter,
     texts: TextCounter,
     counts: SplitCounts,
@@ -58,6 +61,7 @@ impl<'a, T: Serialize + ?Sized> RecordSink<'a, T> {
                 records: Pack::default(),
             },
             next_original: None,
+            span: Span::default(),
             ids,
             texts: TextCounter::default(),
             counts: SplitCounts::default(),
@@ -74,7 +78,8 @@ impl<'a, T: Serialize + ?Sized> RecordSink<'a, T> {
     }
 
     /// Turns to the next of the files whose records are numbered together.
-    pub fn start_file(&mut self, place: Place) {
+    pub fn start_file(&mut self, number: usize, place: Place) {
+        self.span.file = number;
         let shapes = &mut self.counts.shapes;
         if matches!(&shapes[..], [.., earlier, last] if last.is_like(earlier)) {
             shapes.pop();
@@ -84,14 +89,19 @@ impl<'a, T: Serialize + ?Sized> RecordSink<'a, T> {
 
     fn shape(&mut self) -> &mut FileShape {
         if self.counts.shapes.is_empty() {
-            self.start_file(Place::Split);
+            self.start_file(self.span.file, Place::Split);
         }
         self.counts.shapes.last_mut().expect("one was started")
     }
 
+    /// Says which lines the next record is on, good or bad.
+    pub fn start_record(&mut self, lines: Range<u64>) {
+        self.span.lines = lines;
+    }
+
     /// Names the columns of the originals, if the answer shows those.
     pub fn keep_header<'c>(&mut self, names: impl IntoIterator<Item = &'c str>) {
-        if self.settings.keep_originals {
+        if self.settings.keep_contents && !self.settings.keep_spans {
             self.shape().header = Some(names.into_iter().map(String::from).collect());
         }
     }
@@ -102,7 +112,7 @@ impl<'a, T: Serialize + ?Sized> RecordSink<'a, T> {
         text: impl FnOnce() -> String,
         cells: impl IntoIterator<Item = impl Into<String>>,
     ) {
-        if self.settings.keep_originals {
+        if self.settings.keep_contents {
             self.next_original = Some(Original {
                 text: text(),
                 cells: cells.into_iter().map(Into::into).collect(),
@@ -244,7 +254,7 @@ impl<'a, T: Serialize + ?Sized> RecordSink<'a, T> {
     }
 
     fn write_originals(&mut self) -> Result<()> {
-        if self.settings.keep_originals {
+        if self.settings.keeps_originals() {
             count(
                 ORIGINAL_BYTES_COUNTER,
                 self.originals.records.encoded_bytes() as u64,
@@ -257,10 +267,13 @@ impl<'a, T: Serialize + ?Sized> RecordSink<'a, T> {
         &mut self,
         id: Option<&str>,
         payload: Option<&impl Serialize>,
-        original: Option<Original>,
+        mut original: Option<Original>,
     ) -> Result<()> {
         self.counts.records += 1;
-        if self.settings.keep_originals {
+        if self.settings.keep_spans {
+            original.get_or_insert_default().span = Some(self.span.clone());
+        }
+        if self.settings.keeps_originals() {
             self.originals.records.push_as(&(id, original));
             if self.originals.records.is_full() {
                 self.write_originals()?;

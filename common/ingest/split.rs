@@ -30,6 +30,9 @@ pub fn map(plan: &IngestPlan, flags: &ReadFlags, output: &mut Writer) -> Result<
             return Ok(());
         };
         (first_file, file) = opened;
+    } else if plan.input.keep_spans {
+        let number = source.number_of(&origin.file);
+        first_file = number.with_context(|| format!("{} is not an input", origin.file))?;
     }
     Reading {
         plan,

@@ -45,6 +45,7 @@ impl<'a> TextReader<'a> {
         while !sink.has_failed()
             && let Some(line) = lines.read()?
         {
+            sink.start_record(line.number..line.number + 1);
             let location = || place.line(line.number);
             match line.text {
                 Ok(text) => {
@@ -110,12 +111,17 @@ impl<'a> TextReader<'a> {
             );
         }
         let id = id.as_ref().map(|name| table.column(name)).transpose()?;
-        let shown = if keeps_rows { table.header().len() } else { 0 };
+        let shown = if keeps_rows {
+            table.own_header().len()
+        } else {
+            0
+        };
         sink.keep_header(table.header()[..shown].iter().map(String::as_str));
         table.move_to(portion)?;
 
         let (mut row, mut text) = (Row::default(), String::new());
         while !sink.has_failed() && table.read(&mut row)? {
+            sink.start_record(row.lines());
             let location = || place.line(row.line);
             let words = |&column: &usize| {
                 let name = || quoted(&table.header()[column]);

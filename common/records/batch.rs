@@ -1,5 +1,7 @@
 //! Records on the wire.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
@@ -50,6 +52,17 @@ pub struct Original {
     pub json: String,
     /// Of a photo.
     pub picture: Option<Picture>,
+    /// If the answer copies the files. Then a bad record has an original too, with only this.
+    pub span: Option<Span>,
+}
+
+/// Where a record is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    /// By its place in the source.
+    pub file: usize,
+    /// Or rows of Parquet; from 1. A reader of a split counts from the split's start.
+    pub lines: Range<u64>,
 }
 
 /// What a pair says of each of its records.

@@ -14,10 +14,17 @@ pub const ROWS_FILE: &str = "rows.bin";
 /// The row number at which each split starts. Each side counts from 0.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Rows {
-    first_rows: BTreeMap<Origin, u64>,
+    starts: BTreeMap<Origin, Start>,
     totals: [u64; 2],
     skipped: Vec<(Side, u64)>,
     headers: [Option<Vec<String>>; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+struct Start {
+    row: u64,
+    /// In the splits before it in its file.
+    earlier_lines: u64,
 }
 
 impl Rows {
@@ -26,11 +33,12 @@ impl Rows {
     }
 
     /// Splits must come in order. `skipped` are the numbers of its bad records within the split.
-    pub fn add_split(&mut self, origin: Origin, records: u64, skipped: &[u64]) {
+    pub fn add_split(&mut self, origin: Origin, earlier_lines: u64, records: u64, skipped: &[u64]) {
         let total = &mut self.totals[origin.side as usize];
         self.skipped
             .extend(skipped.iter().map(|number| (origin.side, *total + number)));
-        self.first_rows.insert(origin, *total);
+        let row = *total;
+        self.starts.insert(origin, Start { row, earlier_lines });
         *total += records;
     }
 
@@ -64,8 +72,17 @@ impl Rows {
     }
 
     pub fn first_row(&self, batch: &Batch) -> Result<u64> {
-        let start = self.first_rows.get(&batch.origin);
-        Ok(start.with_context(|| format!("{:?} was never counted", batch.origin))? + batch.first)
+        Ok(self.start_of(batch)?.row + batch.first)
+    }
+
+    /// The lines of the batch's file that come before its split.
+    pub fn earlier_lines(&self, batch: &Batch) -> Result<u64> {
+        Ok(self.start_of(batch)?.earlier_lines)
+    }
+
+    fn start_of(&self, batch: &Batch) -> Result<&Start> {
+        let start = self.starts.get(&batch.origin);
+        start.with_context(|| format!("{:?} was never counted", batch.origin))
     }
 
     /// The records of a batch that can match anything, each with its label. `U` decodes as the

@@ -34,9 +34,13 @@ impl Destination {
         if uri::as_uri(path).is_some() {
             bail!(WrongCall(format!("{flag} takes a local file, not {shown}")));
         }
+        let hint = match flag {
+            "--output" => "; only --unique --show writes a folder",
+            _ => "",
+        };
         let target = match fs::metadata(path) {
             Ok(existing) if existing.is_dir() => {
-                bail!(WrongCall(format!("{flag} {shown} is a folder")))
+                bail!(WrongCall(format!("{flag} {shown} is a folder{hint}")))
             }
             Ok(existing)
                 if !existing.is_file() || path.starts_with("/dev/fd") || path == "/dev/stdout" =>
@@ -64,7 +68,7 @@ impl Destination {
                     .is_none_or(|name| !shown.to_string().ends_with(&*name.to_string_lossy())) =>
             {
                 bail!(WrongCall(format!(
-                    "{flag} {shown} names a folder, not a file"
+                    "{flag} {shown} names a folder, not a file{hint}"
                 )))
             }
             Err(_) => path::absolute(path)?,

@@ -3,6 +3,7 @@
 mod call;
 mod chain;
 mod destination;
+mod folder;
 mod hadoop;
 mod inputs;
 mod interrupt;
@@ -23,12 +24,14 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::Result;
+use itertools::Itertools;
 use simjoin::answer::histograms::GROUND_TABLE_FILE;
 use simjoin::base::plan_file::PLAN_FILE;
 use simjoin::base::{failure, json_file};
 
 use crate::call::Call;
 use crate::destination::Destination;
+use crate::folder::Folder;
 use crate::hadoop::cluster::Cluster;
 use crate::progress::Progress;
 use crate::summary::Summary;
@@ -50,9 +53,13 @@ fn main() -> ExitCode {
 fn run(call: &Call) -> Result<()> {
     let started = Instant::now();
     // The chain itself delivers to a URI.
-    let answer = call
-        .output_uri()
-        .is_none()
+    let (is_local, has_shards) = (
+        call.output_uri().is_none(),
+        call.plan.output.shards.is_some(),
+    );
+    let folder = call.output.as_deref().filter(|_| is_local && has_shards);
+    let folder = folder.map(Folder::check).transpose()?;
+    let answer = (is_local && !has_shards)
         .then(|| Destination::check(call.output.as_deref(), "--output", call))
         .transpose()?;
     let check = |path: &Option<PathBuf>, flag| {
@@ -75,8 +82,16 @@ fn run(call: &Call) -> Result<()> {
             .flatten(),
     )?;
 
+    for (folder, result) in folder
+        .iter()
+        .cartesian_product(call.stats.iter().chain(&call.report))
+    {
+        folder.check_outside(result)?;
+    }
+
     let routes = route::of_sides(&call.plan, &call.inputs)?;
     let workspace = Workspace::create(call)?;
+    (folder.iter()).try_for_each(|folder| folder.link_from(&workspace.scratch))?;
     variables::write(call, &routes, &workspace)?;
     json_file::save(workspace.scratch.join(PLAN_FILE), &call.plan)?;
     for file in &call.chain.side_files {
@@ -104,6 +119,7 @@ fn run(call: &Call) -> Result<()> {
     if let Some(answer) = answer {
         answer.copy_parts(&workspace.scratch.join("result"))?;
     }
+    folder.iter().try_for_each(Folder::publish)?;
     if let Some(report) = report {
         let page = report::page(&call.plan, &workspace.scratch, &summary)?;
         report.write(|file| Ok(file.write_all(page.as_bytes())?))?;

@@ -21,6 +21,8 @@ const FILES: &[(&str, &str)] = embedded![
     "scripts/engines/hadoop/client.sh",
     "scripts/engines/hadoop/dry-run.sh",
     "scripts/engines/hadoop/fetch.sh",
+    "scripts/engines/hadoop/store.sh",
+    "scripts/engines/hadoop/task-fs.sh",
     "scripts/engines/hadoop/work-dir.sh",
     "scripts/engines/local.sh",
 ];

@@ -70,7 +70,7 @@ fn add_input(variables: &mut Assignments, input: &InputSettings, routes: &[Route
     // Vectors are yet to be made of features with names, as in texts and triples.
     variables.set_flag("input_has_terms", input.has_terms());
     // The first jobs keep the records as they were typed.
-    variables.set_flag("input_keeps_originals", input.keep_originals);
+    variables.set_flag("input_keeps_originals", input.keeps_originals());
     // What progress lines call each side.
     for (side, source) in input.sides() {
         let name = short_name(&source.files).replace(char::is_control, " ");
@@ -101,6 +101,8 @@ fn add_answer(
     // --show and --report.
     variables.set_flag("answer_shows_records", output.show);
     variables.set_flag("answer_has_report", output.report);
+    // The answer is a copy of each input file.
+    variables.set_flag("answer_has_shards", output.shards.is_some());
     // The answer has a header even when it has no pairs.
     variables.set_flag("answer_has_header", output.format == OutputFormat::Csv);
     // Photos are grouped, for the answer or for the report.

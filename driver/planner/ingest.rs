@@ -7,6 +7,7 @@ use clap::Subcommand;
 use simjoin::base::job_report::JobReport;
 use simjoin::base::json_file;
 use simjoin::formats::table::DOUBTFUL_SPLITS_COUNTER;
+use simjoin::ingest::import::Sharing;
 use simjoin::ingest::text::planning;
 use simjoin::ingest::text::sought::{SOUGHT_FILE, Sought};
 use simjoin::ingest::{IngestPlan, SUMMARY_FILE, import, number_rows};
@@ -21,8 +22,7 @@ pub enum Step {
     Imports {
         side: Side,
         folder: PathBuf,
-        #[arg(long)]
-        one_task: bool,
+        sharing: Sharing,
     },
     /// Print whether the splits that a job has read were `sound` or `doubtful`
     SplitsRead { job: String },
@@ -46,8 +46,8 @@ pub fn run(step: Step) -> Result<()> {
         Step::Imports {
             side,
             folder,
-            one_task,
-        } => import::write_list(plan, side, one_task, &folder)?,
+            sharing,
+        } => import::write_list(plan, side, sharing, &folder)?,
         Step::SplitsRead { job } => match JobReport::load(&job)?.counter(DOUBTFUL_SPLITS_COUNTER) {
             0 => println!("sound"),
             _ => println!("doubtful"),

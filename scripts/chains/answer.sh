@@ -68,7 +68,8 @@ write_answer() {
       confirm_copies "$joined"
       matches=("${from_copies[@]}")
     fi
-    job groups 'forming groups' "${matches[@]}" "${from_repeats[@]}" "${listing[@]}" --file rows.bin --text-output \
+    [[ -n $answer_has_shards ]] || matches+=(--text-output)
+    job groups 'forming groups' "${matches[@]}" "${from_repeats[@]}" "${listing[@]}" --file rows.bin \
       --mapper simjoin-groups-map --reducer simjoin-groups-reduce
   else
     plan_into reducers sort "$joined"
@@ -79,7 +80,15 @@ write_answer() {
     fi
   fi
   [[ -z $answer_has_report ]] || gather_report
-  engine_publish "$answer"
+  if [[ -n $answer_has_shards ]]; then write_shards; else engine_publish "$answer"; fi
+}
+
+# shellcheck disable=SC2034 # files_job reads `side`.
+write_shards() {
+  local side=left
+  engine_fetch groups
+  files_job whole-files shards 'writing the files' simjoin-shards-map --file fetched/groups --writes-files
+  engine_publish_files shards
 }
 
 # Finds the copies among the pairs of photos in dataset $1, and names them in `from_copies`.

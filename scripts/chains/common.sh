@@ -40,10 +40,11 @@ trap 'exit 1' HUP INT PIPE TERM
 #   --reducers N      the default is 1
 #   --file PATH       a side file besides the plan (repeatable)
 #   --text-output     the lines are the user's answer, to be written as they are
+#   --writes-files    the answer is the files that its mappers leave in delivery/files
 # shellcheck disable=SC2034 # The engine reads these variables.
 job() {
   local job_name=$1 job_doing=$2 job_source='' job_mapper='' job_combiner='' job_reducer='' job_reducers=1
-  local job_text_output='' job_inputs=() job_files=("${chain_side_files[@]}") job_programs=()
+  local job_text_output='' job_writes_files='' job_inputs=() job_files=("${chain_side_files[@]}") job_programs=()
   shift 2
   while (($#)); do
     case $1 in
@@ -53,6 +54,7 @@ job() {
       --reducers) job_reducers=$2 ;;
       --file) job_files+=("$2") ;;
       --text-output) job_text_output=1 && shift && continue ;;
+      --writes-files) job_writes_files=1 chain_may_reuse='' && shift && continue ;;
       *) echo "job $job_name: unknown option $1" >&2 && return 1 ;;
     esac
     shift 2

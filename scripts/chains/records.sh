@@ -31,7 +31,7 @@ read_records() {
 read_job() {
   local mapper="simjoin-records-map --side $side $3" splits
   if [[ $input_imported == *$side* ]]; then
-    import_job '' "$@"
+    import_job any "$@"
   elif [[ $input_split_tables == *$side* ]]; then
     job "$1" "$2" --source "inputs/$side" --mapper "$mapper -- $(engine_fetch_command)" "${@:4}"
     # A split that ends inside quotes shows only now.
@@ -44,13 +44,18 @@ read_job() {
 
 read_whole_files() {
   discard_job "$1"
-  import_job '' "$1" "$2 again, without splits" "${@:3}"
+  import_job any "$1" "$2 again, without splits" "${@:3}"
 }
 
-# import_job LIST_FLAG NAME DOING FLAGS [OPTION]...: likewise, and its tasks open the files.
+# import_job SHARING NAME DOING FLAGS [OPTION]...: likewise, and its tasks open the files.
 import_job() {
-  local mapper="simjoin-import-map --side $side $4" list=imports/$2
-  plan imports "$side" "$list" ${1:+"$1"}
+  files_job "$1" "$2" "$3" "simjoin-import-map --side $side $4" "${@:5}"
+}
+
+# files_job SHARING NAME DOING MAPPER [OPTION]...: a job whose tasks each get a list of files of $side.
+files_job() {
+  local mapper=$4 list=imports/$2
+  plan imports "$side" "$list" "$1"
   if [[ ! -e inputs/$side.uris ]]; then
     job "$2" "$3" --source "$list" --mapper "$mapper" --file "inputs/$side" "${@:5}"
   else
@@ -78,7 +83,7 @@ settle_bins() {
     if [[ -n $input_is_gathered ]]; then
       read_job "${surveying[@]}"
     else
-      import_job --one-task "${surveying[@]}"
+      import_job one-task "${surveying[@]}"
     fi
     engine_fetch "survey-$side"
     surveys+=("survey-$side")

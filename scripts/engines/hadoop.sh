@@ -36,10 +36,11 @@ engine_reuse() {
 # Runs the job that `job` describes in its job_* variables, and puts its report in place.
 engine_run() {
   local dataset=$hadoop_scratch/$job_name item inputs=()
+  [[ -z $job_writes_files ]] || job_mapper="bash ./store.sh $job_mapper"
   if hadoop_job_writes_output; then
     # Beside the output, so that a rename publishes it even on another file system.
-    dataset=$hadoop_draft/$job_name/${hadoop_output##*/}
-  elif [[ -n $hadoop_kept ]]; then
+    dataset=$hadoop_draft/$job_name/${hadoop_output##*/}${job_writes_files:+.job}
+  elif [[ -n $hadoop_kept && -z $job_writes_files ]]; then
     dataset=$hadoop_kept/$job_name-$hadoop_run_id
   fi
 
@@ -98,6 +99,24 @@ engine_publish() {
     return
   fi
   when "$lines" cut hadoop_replace_with_joined "$dataset"
+  hadoop_move_to_output "$dataset"
+}
+
+# Likewise for the files that job $1 wrote, which the driver gets as delivery/files.
+engine_publish_files() {
+  local dataset
+  dataset=$(<"datasets/$1")
+  if [[ -z $hadoop_output ]]; then
+    client_fs -get "$dataset/files" delivery/files
+  else
+    client_fs -mv "$dataset/files" "${dataset%.job}"
+    hadoop_move_to_output "${dataset%.job}"
+  fi
+}
+
+# Folder $1 has the output's name.
+hadoop_move_to_output() {
+  local dataset=$1
   # An interruption between the two moves would leave neither result in place.
   trap '' HUP INT TERM
   local replaced=$dataset.replaced
@@ -135,14 +154,17 @@ hadoop_replace_with_joined() {
 hadoop_shipped_files() {
   local item files=("${job_files[@]}") folder='' IFS=,
   for item in ${job_programs[@]+"${job_programs[@]}"}; do files+=("bin/$item"); done
-  [[ $job_mapper$job_reducer != *./fetch.sh* ]] || files+=(scripts/engines/hadoop/fetch.sh)
+  for item in fetch.sh store.sh; do
+    [[ $job_mapper$job_reducer != *./$item* ]] || files+=("scripts/engines/hadoop/$item")
+  done
+  [[ ${files[*]} != *.sh ]] || files+=(scripts/engines/hadoop/task-fs.sh)
   # Hadoop makes each path absolute, then splits at commas and parses the pieces as URIs.
   [[ $PWD =~ ^[[:alnum:]_./-]+$ ]] || folder=/proc/self/cwd/
   printf '%s\n' "${files[*]/#/$folder}"
 }
 
 hadoop_job_writes_output() {
-  [[ -n $hadoop_output && -n $job_text_output ]]
+  [[ -n $hadoop_output && -n $job_text_output$job_writes_files ]]
 }
 
 # Adds scratch file or folder $1 to `inputs`. For a side on the cluster, the driver has left its

@@ -31,6 +31,7 @@ engine_run() {
   [[ -z $job_combiner ]] || flags+=(--combiner "$job_combiner")
   [[ -z $job_reducer ]] || flags+=(--reducer "$job_reducer" --reducers "$job_reducers")
   [[ -z $job_text_output ]] || flags+=(--text-output)
+  [[ -z $job_writes_files ]] || flags+=(--file delivery)
   [[ -z $job_source ]] || flags+=(--input "$job_source")
   for item in ${job_inputs[@]+"${job_inputs[@]}"}; do flags+=(--input "$run_data/$item"); done
   for item in "${job_files[@]}"; do flags+=(--file "$item"); done
@@ -63,6 +64,11 @@ engine_fetch_command() {
 # Hands dataset $1 to the driver, which reads the answer from `result`.
 engine_publish() {
   plan publish "$1" "$run_data/$1" result
+}
+
+# Hands the files that job $1 wrote to the driver, as delivery/files. Here its tasks wrote them there.
+engine_publish_files() {
+  :
 }
 
 # Runs last, however the chain ends. The driver removes this engine's scratch data.

@@ -91,6 +91,21 @@ fn markup_in_texts_ids_and_file_names_stays_text() {
 }
 
 #[test]
+fn long_texts_show_where_they_differ() {
+    let sandbox = Sandbox::new();
+    let words =
+        |range: std::ops::Range<u32>| range.map(|word| format!("w{word} ")).collect::<String>();
+    let text = |middle| format!("{}{middle} {}\n", words(0..900), words(900..1000));
+    sandbox.write("in.txt", text("<b>old") + &text("brand new"));
+    let seen = in_report(
+        &sandbox,
+        "jaccard in.txt -t 0.9",
+        "return texts('#samples mark');",
+    );
+    assert_eq!(seen, json!(["b>old", "brand new"]));
+}
+
+#[test]
 fn both_histograms_of_a_pair_are_drawn() {
     let sandbox = Sandbox::new();
     sandbox.write("in.csv", "a,1,0,0,0\nb,0,1,0,0\n");

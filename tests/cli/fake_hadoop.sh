@@ -45,6 +45,8 @@ fs() {
     '-cat '*) expand "$2" && cat "${found[@]}" ;;
     '-getmerge '*) for path in "${@:2:$#-2}"; do expand "$path" && cat "${found[@]}"; done >"${*: -1}" ;;
     '-mkdir -p') for path in "${@:3}"; do mkdir -p "$(local_path "$path")"; done ;;
+    # The tasks' folders are merged at once, and not when each commits.
+    '-put delivery/files') cp -r "$2" "${3%/files}" ;;
     '-put '*) cp -rL "$2" "$(local_path "$3")" ;;
     '-get '*) cp -r "$(local_path "$2")" "$3" ;;
     '-mv '*)
@@ -84,7 +86,7 @@ jar() {
   # shellcheck source=/dev/null
   [[ ! -e $home/on-$name ]] || source "$home/on-$name"
   mkdir -p "${output%/*}"
-  "$FAKE_HADOOP_RUNNER" --name "$name" --output "$output" "${flags[@]}"
+  mapreduce_task_output_dir=$output "$FAKE_HADOOP_RUNNER" --name "$name" --output "$output" "${flags[@]}"
   log "Job job_$id completed successfully"
   printf '\tMap-Reduce Framework\n\t\tReduce shuffle bytes=1234\n\tsimjoin\n' >&2
   tr -d '\n' <"$output/_report.json" | sed -E 's/.*"counters": *\{([^}]*)\}.*/\1,/' | tr , '\n' |
@@ -99,7 +101,7 @@ case "${0##*/} $1" in
   'yarn application') ;;
   'java '*)
     echo '[warning] a JVM logs to its stdout'
-    while [[ $1 != -getmerge ]]; do shift; done
+    while [[ $1 != -getmerge && $1 != -put ]]; do shift; done
     fs "$@"
     ;;
 esac

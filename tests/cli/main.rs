@@ -13,6 +13,7 @@ mod fake_hadoop;
 mod faults;
 mod hadoop;
 mod hadoop_faults;
+mod jaccard;
 mod long_records;
 #[cfg(feature = "photos")]
 mod manual;
@@ -36,6 +37,7 @@ mod pictures;
 mod report;
 mod runner;
 mod sandbox;
+mod shards;
 mod signatures;
 mod splits;
 mod svmlight;

@@ -17,6 +17,7 @@ fn the_worked_examples_print_what_the_manual_shows() {
     let sandbox = with_examples();
     let pages = concat!(
         include_str!("../../docs/guide.md"),
+        include_str!("../../docs/corpora.md"),
         include_str!("../../docs/measurements.md"),
         include_str!("../../docs/photos.md")
     );

@@ -14,7 +14,7 @@ const BUDGET: u64 = 12 << 20;
 fn peaks(sandbox: &Sandbox, call: &str) -> BTreeMap<String, u64> {
     let work = tempfile::tempdir().unwrap();
     let folder = work.path().display();
-    let mut options = format!("--memory {BUDGET} -o out.csv --work-dir {folder}");
+    let mut options = format!("--memory {BUDGET} --work-dir {folder}");
     if !call.contains("--reducers") {
         options += " --reducers 2";
     }
@@ -81,6 +81,36 @@ fn the_stages_for_texts_keep_to_it() {
             "cosine INPUT --id id --neighbors 2",
         ],
         "attach-right digest distinct exhibits features groups ids join records-left repeats sort terms weigh",
+    );
+}
+
+#[test]
+fn the_stages_for_sets_keep_to_it() {
+    let mut random = fastrand::Rng::with_seed(5);
+    // Twins, and a crowd that is tied together by most of its words.
+    let mut text = |row: usize| {
+        let mut word = |at| {
+            if row % 4 == 0 && at < 90 {
+                at
+            } else {
+                random.u32(..)
+            }
+        };
+        let text = (0..100).map(&mut word).join(" ");
+        [format!("a{row},{text}\n"), format!("b{row},{text} more\n")]
+    };
+    let lines = ["id,text\n".into()]
+        .into_iter()
+        .chain((0..12_000).flat_map(&mut text))
+        .collect_vec();
+    assert_within_budget(
+        &lines,
+        &[
+            "jaccard INPUT --id id -t 0.92",
+            "jaccard INPUT --id id -t 0.8 --unique --show -o clean-INPUT/",
+            "jaccard INPUT --with INPUT --contained -t 0.99 --unmatched",
+        ],
+        "common groups ids join keys links records-left records-right repeats shards sort",
     );
 }
 

@@ -28,9 +28,9 @@ struct Pair {
 }
 
 impl Case {
-    fn cosine() -> Self {
+    fn of_words(join: &'static str) -> Self {
         let header = "id,text";
-        Self::new("cosine --id id", "0.6", "1e-300", header, 460, |random| {
+        Self::new(join, "0.6", "1e-300", header, 460, |random| {
             let words = (0..random.usize(..4)).map(|_| random.u8(..30).min(random.u8(..30)));
             words
                 .sorted()
@@ -72,9 +72,10 @@ impl Case {
         }
     }
 
-    fn all() -> [Self; 5] {
+    fn all() -> [Self; 6] {
         [
-            Self::cosine(),
+            Self::of_words("cosine --id id"),
+            Self::of_words("jaccard --id id --words 1"),
             Self::emd(),
             Self::measurements("emd --id id --weight w --value x"),
             Self::measurements("emd --id id --weight w --value x --period 24"),
@@ -177,10 +178,10 @@ impl Case {
     }
 
     fn best_first(&self, mut pairs: Vec<Pair>) -> Vec<Pair> {
-        let sign = if self.join.starts_with("cosine") {
-            -1.0
-        } else {
+        let sign = if self.join.starts_with("emd") {
             1.0
+        } else {
+            -1.0
         };
         pairs.sort_by_key(|pair| (pair.left, pair.right));
         let rank = |pair: &Pair| sign * pair.score.parse::<f64>().unwrap();
@@ -350,7 +351,7 @@ fn groups_and_the_records_to_keep_are_those_of_the_plain_pairs() {
 
 #[test]
 fn hadoop_writes_the_same_bytes_to_a_folder() {
-    let Case { sandbox, .. } = Case::cosine();
+    let Case { sandbox, .. } = Case::of_words("cosine --id id");
     for mode in ["--groups --show", "--top 9 --distinct"] {
         let call = format!("cosine left.csv --id id -t 0.6 {mode}");
         sandbox.simjoin(&format!("{call} -o out.csv")).succeeds();

@@ -166,3 +166,24 @@ fn a_damaged_parquet_file_is_read_or_named() {
     }
     assert!(refused > 0);
 }
+
+#[test]
+fn text_and_id_reach_into_nested_objects() {
+    let sandbox = Sandbox::new();
+    let lines = [
+        r#"{"meta": {"url": "a", "n.b": {"c": "x y"}}, "body": {"text": "one two"}}"#,
+        r#"{"meta": {"url": 7.0, "n.b": {"c": "x y"}}, "body": {"text": "One, two", "more": 1}}"#,
+        r#"{"meta": {"url": "c"}, "body": null}"#,
+    ];
+    sandbox.write("in.jsonl", lines.join("\n"));
+    for text in ["body.text", "meta.n.b.c"] {
+        let call = format!("jaccard in.jsonl --id meta.url --text {text} -t 1");
+        assert_eq!(sandbox.simjoin(&call).succeeds(), "a\t7.0\t1\n");
+        let table = sandbox
+            .simjoin(&format!("{call} --unique --show"))
+            .succeeds();
+        assert!(table.starts_with("meta\tbody\n") && table.lines().count() == 3);
+    }
+    let mut misspelt = sandbox.simjoin("cosine in.jsonl --text body.txet -t 1");
+    misspelt.fails(1, &["has no column \"body.txet\""]);
+}

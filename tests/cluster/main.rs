@@ -14,4 +14,5 @@ mod photos;
 #[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
+mod shards;
 mod trial;

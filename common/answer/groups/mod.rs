@@ -16,6 +16,7 @@ use super::distinct::check_room;
 use super::listing::{Listed, listed_in};
 use super::print::Printer;
 use super::repeats::{REPEATS, Repeat};
+use super::shards::DroppedWriter;
 use super::sort::for_each_pair;
 use crate::answer::AnswerPlan;
 use crate::base::Resources;
@@ -141,6 +142,17 @@ pub fn reduce(
     output: &mut Writer,
 ) -> Result<()> {
     let (groups, mut records) = form(plan, rows, input)?;
+    if plan.output.shards.is_some() {
+        let is_kept = |row| groups.leader(row) == row && !rows.was_skipped(Side::Left, row);
+        let mut dropped = DroppedWriter::new(plan);
+        while let Some(listed) = records.next_value(RECORDS)? {
+            heartbeat(|| "listing the records".into())?;
+            for record in listed {
+                dropped.add(is_kept(record.label.row), record, output)?;
+            }
+        }
+        return dropped.finish(output);
+    }
     let mut printer = Printer::new(plan, rows);
     printer.header(output)?;
     let mut members = Sorter::new(plan.resources.data_bytes() / 4);

@@ -18,7 +18,8 @@ const EXHIBIT: Kind<RecordExhibit> = Kind::new('X');
 const DIGEST_FILE: &str = "digest";
 
 const ID_CHARS: usize = 200;
-const TEXT_CHARS: usize = 280;
+/// The driver finds where the texts of each pair differ, and holds a few hundred of them.
+const MEMORY_PER_TEXT_CHAR: usize = 1024;
 
 /// A record may have several.
 #[derive(Serialize, Deserialize)]
@@ -30,6 +31,7 @@ pub struct RecordExhibit {
 
 pub fn map(plan: &AnswerPlan, rows: &Rows, input: &mut Reader, output: &mut Writer) -> Result<()> {
     let wanted = Digest::read(Path::new(DIGEST_FILE))?.records(plan);
+    let text_chars = plan.resources.memory / MEMORY_PER_TEXT_CHAR;
     while let Some(line) = input.next_line()? {
         let mut emit =
             |side, row, exhibit| output.emit(EXHIBIT, &RecordExhibit { side, row, exhibit });
@@ -37,7 +39,7 @@ pub fn map(plan: &AnswerPlan, rows: &Rows, input: &mut Reader, output: &mut Writ
             for (label, Original { text, picture, .. }) in find(&wanted, rows, &batch)? {
                 let exhibits = [
                     label.id.map(|id| Exhibit::Id(shortened(&id, ID_CHARS))),
-                    (!text.is_empty()).then(|| Exhibit::Text(shortened(&text, TEXT_CHARS))),
+                    (!text.is_empty()).then(|| Exhibit::Text(shortened(&text, text_chars))),
                     picture.map(Exhibit::Picture),
                 ];
                 for exhibit in exhibits.into_iter().flatten() {

@@ -181,6 +181,7 @@ impl Delimited {
                     return Ok(Err(stray));
                 }
                 self.lines.advance(end.next, lines);
+                row.further_lines = lines - 1;
                 return Ok(Ok(()));
             }
         }

@@ -28,6 +28,18 @@ pub(super) fn push_value(row: &mut Row, json: &str) -> serde_json::Result<()> {
     Ok(())
 }
 
+/// The value that a path such as `a.b` leads to in an object. A key may have dots of its own.
+pub(super) fn member<'a>(object: &'a str, path: &str) -> Option<&'a str> {
+    let Members(members) = serde_json::from_str(object).ok()?;
+    members
+        .into_iter()
+        .rev()
+        .find_map(|(key, value)| match path.strip_prefix(&*key.0)? {
+            "" => Some(value.get()),
+            rest => member(value.get(), rest.strip_prefix('.')?),
+        })
+}
+
 /// The values in a list or an object, at any depth, with spaces between them.
 pub(super) fn words(json: &str) -> Result<String, String> {
     let mut leaves = Leaves::default();

@@ -14,6 +14,7 @@ mod header;
 mod json;
 mod json_lines;
 mod named;
+mod nested;
 mod number;
 #[cfg(feature = "parquet")]
 mod parquet;

@@ -4,13 +4,16 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::header::{find_column, find_header, usual};
+use super::nested::NestedColumn;
 use super::{Cell, DecimalMark, Portion, Row, Table, TableFormat, TableOptions, is_unnamed};
 use crate::base::wording::{counted, quoted, quoted_list};
 use crate::formats::file::InputFile;
 
 pub struct NamedTable {
     table: Table,
+    /// The file's own columns, and then the nested ones.
     header: Vec<String>,
+    nested: Vec<NestedColumn>,
     /// The header's cells, with any empty ones at its end.
     fields: usize,
 }
@@ -37,6 +40,7 @@ impl NamedTable {
             return Ok(Self {
                 table,
                 header,
+                nested: Vec::new(),
                 fields,
             });
         }
@@ -48,14 +52,32 @@ impl NamedTable {
         if let Some(fault) = &row.fault {
             bail!("has a bad header on line {}: {fault}", row.line);
         }
-        let header = row
+        let mut header: Vec<String> = row
             .cells()
             .take(row.width())
             .map(|name| name.trim().to_owned())
             .collect();
+        let (mut nested, has_objects) = (
+            Vec::new(),
+            matches!(format, TableFormat::JsonLines | TableFormat::Parquet),
+        );
+        for name in columns
+            .iter()
+            .map(|name| name.trim())
+            .unique()
+            .filter(|_| has_objects)
+        {
+            let found = NestedColumn::find(row.cells(), name);
+            if let Some(column) = found.filter(|column| column.may_be_in(table.head.iter())) {
+                header.resize(row.fields() + nested.len(), String::new());
+                header.push(name.into());
+                nested.push(column);
+            }
+        }
         Ok(Self {
             table,
             header,
+            nested,
             fields: row.fields(),
         })
     }
@@ -63,6 +85,11 @@ impl NamedTable {
     /// Empty if the file is.
     pub fn header(&self) -> &[String] {
         &self.header
+    }
+
+    /// Likewise, without the nested columns that were asked for.
+    pub fn own_header(&self) -> &[String] {
+        &self.header[..self.header.len() - self.nested.len()]
     }
 
     pub fn passed_lines(&self) -> u64 {
@@ -117,7 +144,7 @@ impl NamedTable {
         if !self.table.read(row)? {
             return Ok(false);
         }
-        let expected = self.header.len();
+        let expected = self.own_header().len();
         if row.fault.is_none() && (row.fields() < expected || row.width() > self.fields) {
             row.fault = Some(format!(
                 "the row has {}, but the table has {}",
@@ -125,6 +152,7 @@ impl NamedTable {
                 counted(expected, "column")
             ));
         }
+        self.nested.iter().for_each(|column| column.add_to(row));
         Ok(true)
     }
 }

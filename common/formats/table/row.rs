@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use super::cell::{Cell, Value};
 
@@ -10,6 +11,8 @@ use super::cell::{Cell, Value};
 pub struct Row {
     /// The line that the row starts on, or its row number in a sheet or a Parquet file; from 1.
     pub line: u64,
+    /// The lines after that one, which a quoted cell runs over.
+    pub further_lines: u64,
     /// Why the row is a bad record. Its cells then mean nothing.
     pub fault: Option<String>,
     /// The line itself, in JSON Lines, where cells have lost their types.
@@ -25,12 +28,16 @@ pub struct Row {
 
 impl Row {
     pub fn reset(&mut self, line: u64) {
-        self.line = line;
+        (self.line, self.further_lines) = (line, 0);
         self.fault = None;
         self.text.clear();
         self.ends.clear();
         self.values.clear();
         self.numbers.clear();
+    }
+
+    pub fn lines(&self) -> Range<u64> {
+        self.line..self.line + 1 + self.further_lines
     }
 
     pub fn push(&mut self, cell: &str) {

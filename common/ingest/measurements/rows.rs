@@ -1,6 +1,9 @@
 //! The observations in a table: one in each row, or in a wide table one in each cell.
 
+use std::ops::Range;
+
 use anyhow::Result;
+use compact_str::CompactString;
 use itertools::{Itertools, chain};
 
 use super::columns::WideColumns;
@@ -165,4 +168,31 @@ impl Observations {
             .map_or(Ok(1.0), parse)
             .map_err(|reason| format!("the weight {reason}"))
     }
+}
+
+/// Visits the lines of each row of a table with ids, and its id unless the row is bad.
+pub fn for_each_row(
+    file: InputFile,
+    place: Place,
+    (source, settings): (&Source, &MeasurementSettings),
+    mut visit: impl FnMut(Range<u64>, Option<&str>) -> Result<()>,
+) -> Result<()> {
+    struct LatestId(Option<CompactString>);
+
+    impl Observer for LatestId {
+        fn observe(&mut self, id: &str, _: Option<Observation>) {
+            self.0 = Some(id.into());
+        }
+
+        fn reject(&mut self, _: u64, _: String) {
+            self.0 = None;
+        }
+    }
+
+    let mut rows = Observations::open(file, place, Side::Left, source, settings)?;
+    let mut latest = LatestId(None);
+    while rows.read(&mut latest)? {
+        visit(rows.row.lines(), latest.0.as_deref())?;
+    }
+    Ok(())
 }

@@ -79,10 +79,11 @@ impl Cluster {
         given: &str,
         work_dir: Option<&str>,
         inputs: &[&Path],
+        has_shards: bool,
     ) -> Result<Output> {
         let mut output = Output::named(given, work_dir)?;
         if self.is_installed {
-            output.check(&self.client, self.options.overwrite, inputs)?;
+            output.check(&self.client, self.options.overwrite, inputs, has_shards)?;
         }
         Ok(output)
     }

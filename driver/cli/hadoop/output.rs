@@ -31,8 +31,15 @@ impl Output {
         })
     }
 
-    /// Refuses a path that exists, unless it is an earlier result and `overwrite` is set.
-    pub fn check(&mut self, client: &Client, overwrite: bool, inputs: &[&Path]) -> Result<()> {
+    /// Refuses a path that exists, unless it is an earlier result and `overwrite` is set. Shards
+    /// replace only an empty folder.
+    pub fn check(
+        &mut self,
+        client: &Client,
+        overwrite: bool,
+        inputs: &[&Path],
+        has_shards: bool,
+    ) -> Result<()> {
         let refuse =
             |reason: &str| Err(WrongCall(format!("--output {} {reason}", self.uri)).into());
         let Some(existing) = client.entry(&self.uri)? else {
@@ -47,10 +54,13 @@ impl Output {
         if !existing.is_folder {
             return refuse("is a file; a result on the cluster is a folder");
         }
-        if !overwrite {
+        if !overwrite && !has_shards {
             return refuse("exists; pass --overwrite to replace it");
         }
         for child in client.children(&self.uri)? {
+            if has_shards {
+                return refuse("is not empty");
+            }
             let name = uri::name_of(&child.uri);
             let is_part = name
                 .strip_prefix("part-")

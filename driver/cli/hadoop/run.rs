@@ -68,7 +68,9 @@ impl Cluster {
             .collect_vec();
         let output = call
             .output_uri()
-            .map(|given| self.checked_output(given, work_dir, &inputs))
+            .map(|given| {
+                self.checked_output(given, work_dir, &inputs, call.plan.output.shards.is_some())
+            })
             .transpose()?;
         for (input, (side, _)) in call.inputs.iter().zip(call.plan.input.sides()) {
             let lines: String = input

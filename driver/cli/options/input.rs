@@ -151,8 +151,9 @@ impl InputOptions {
             terms: text.terms(),
             sets: SetSettings::default(),
             ignore_values: text.ignore_value,
-            keep_originals: false,
+            keep_contents: false,
             keep_rows: false,
+            keep_spans: false,
             raw,
         };
         formats::check(&settings, has_vector)?;

@@ -12,6 +12,7 @@ mod machine;
 mod output;
 mod raw;
 mod running;
+mod shards;
 mod shared;
 
 use anyhow::Result;

@@ -10,6 +10,8 @@ use simjoin::formats::Content;
 use simjoin::ingest::InputSettings;
 use simjoin::records::Payload;
 
+use super::shards::{names_a_folder, shard_names};
+
 const ANSWER: &str = "Answer (every pair, or else one of these)";
 
 #[derive(Args, Default)]
@@ -36,7 +38,7 @@ pub struct OutputOptions {
     #[arg(long, help_heading = ANSWER, group = "mode")]
     unmatched: bool,
 
-    /// Write the answer to a .tsv, .csv or .jsonl file [default: TSV on stdout]
+    /// Write a .tsv, .csv or .jsonl file, or with --unique --show a FOLDER/ [default: TSV on stdout]
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
     /// Add the texts to a pair, and the original row to a record
@@ -63,12 +65,16 @@ impl OutputOptions {
     /// Also tells `input` whether to keep the records as they were typed.
     pub fn resolve(&self, input: &mut InputSettings) -> Result<OutputSettings> {
         let mode = self.mode();
-        if self.show {
+        let is_table = self.show && mode == Mode::Unique;
+        input.keep_spans = is_table && self.output.as_deref().is_some_and(names_a_folder);
+        let shards = input.keep_spans.then(|| shard_names(input)).transpose()?;
+        let shows_contents = self.show && shards.is_none();
+        if shows_contents {
             check_shown(input, mode)?;
         }
-        input.keep_rows = self.show && !mode.lists_pairs();
+        input.keep_rows = shows_contents && !mode.lists_pairs();
         let compares_pictures = input.photos().is_some() && (self.distinct || mode.forms_groups());
-        input.keep_originals = self.show || self.report.is_some() || compares_pictures;
+        input.keep_contents = shows_contents || self.report.is_some() || compares_pictures;
         let distinct = self.distinct || mode.forms_groups();
         input.sets.tells_repeats = distinct;
         Ok(OutputSettings {
@@ -76,9 +82,11 @@ impl OutputOptions {
             format: self
                 .output
                 .as_deref()
+                .filter(|_| shards.is_none())
                 .map_or(Ok(OutputFormat::Tsv), format_of)?,
             distinct,
             show: self.show,
+            shards,
             report: self.report.is_some(),
         })
     }

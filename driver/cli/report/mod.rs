@@ -2,6 +2,8 @@
 //!
 //! The figures go into the page as JSON, and its script puts users' text only into text nodes.
 
+mod passages;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -13,6 +15,7 @@ use simjoin::answer::Mode;
 use simjoin::answer::report::digest::Digest;
 use simjoin::answer::report::exhibits::RecordExhibit;
 use simjoin::answer::report::{BANDS_FILE, Bands, exhibits};
+use simjoin::base::wording::shortened;
 use simjoin::ingest::measurements::{Grid, MeasurementSettings};
 use simjoin::ingest::reading::SURVEY_FILE;
 use simjoin::measures::emd::ground::Ground;
@@ -25,10 +28,12 @@ use simjoin::records::signature::{Curve, SignatureBuilder};
 use simjoin::records::{Exhibit, ROWS_FILE, Rows, Side};
 use simjoin::streaming::codec;
 
+use self::passages::Differences;
 use crate::inputs::short_name;
 use crate::summary::Summary;
 
 const LOAD_BARS: usize = 128;
+const TEXT_CHARS: usize = 280;
 
 /// What the page shows of a record.
 #[derive(Default, Serialize)]
@@ -86,6 +91,14 @@ fn figures(plan: &Plan, scratch: &Path, summary: &Summary) -> Result<Value> {
             Exhibit::Curves(curves) => shown.curves = Some(curves),
         }
     }
+    let differences = differences(&digest, &records, plan.join.right_side());
+    for text in records
+        .iter_mut()
+        .flat_map(BTreeMap::values_mut)
+        .flat_map(|shown| &mut shown.text)
+    {
+        *text = shortened(text, TEXT_CHARS);
+    }
     let places = |ground: &Ground| -> Option<Vec<Vec<f64>>> {
         let place = |bin| {
             ground
@@ -101,6 +114,8 @@ fn figures(plan: &Plan, scratch: &Path, summary: &Summary) -> Result<Value> {
         "inputs": plan.input.sources.iter().map(|source| short_name(&source.files)).collect_vec(),
         "outcome": summary.outcome(),
         "repeats": summary.repeats,
+        "unlisted": summary.records_with_unlisted_pairs,
+        "differences": differences,
         "mostRepeated": summary.input.most_repeated,
         "top": plan.output.mode.picks_best(),
         "isTransitive": plan.output.mode == Mode::Groups { transitive: true },
@@ -117,6 +132,25 @@ fn figures(plan: &Plan, scratch: &Path, summary: &Summary) -> Result<Value> {
         "funnel": funnel(rows.possible_pairs(plan.join.is_self_join), summary),
         "load": load(digest.reducer_cpu_seconds),
     }))
+}
+
+/// For each sampled pair with a text that is too long to show whole, by its two rows.
+fn differences(
+    digest: &Digest,
+    records: &[BTreeMap<u64, Shown>; 2],
+    right_side: Side,
+) -> BTreeMap<String, [Differences; 2]> {
+    let text = |side: Side, row| records[side as usize].get(&row)?.text.as_deref();
+    let pairs = digest.bands.iter().flat_map(|band| &band.examples);
+    let described = pairs.filter_map(|pair| {
+        let (left, right) = (text(Side::Left, pair.left)?, text(right_side, pair.right)?);
+        let is_long = [left, right]
+            .iter()
+            .any(|text| text.chars().nth(TEXT_CHARS).is_some());
+        let both = || [Differences::of(left, right), Differences::of(right, left)];
+        is_long.then(|| (format!("{} {}", pair.left, pair.right), both()))
+    });
+    described.collect()
 }
 
 fn levels(ground: &Ground, histogram: &Histogram) -> (f32, Vec<u8>) {

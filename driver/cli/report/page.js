@@ -54,6 +54,10 @@ function showHistogram() {
   if (data.repeats > 0) {
     byId("histogram-note").append(`Pairs are of distinct records, without the ${counted(data.repeats, "repeat")}.`);
   }
+  if (data.unlisted) {
+    const records = counted(data.unlisted, "record");
+    byId("histogram-note").append(` The pairs of ${records} that --unique removed from large groups were not all listed.`);
+  }
 }
 
 // Enough digits to tell neighbouring thresholds apart.
@@ -65,6 +69,7 @@ function brief(score) {
 
 function showPair({ left: leftRow, right: rightRow, score }) {
   const [left, right] = [recordAt(0, leftRow), recordAt(data.rightSide, rightRow)];
+  [left.differences, right.differences] = data.differences[`${leftRow} ${rightRow}`] ?? [];
   const views = left.curves ? [showCurves([left, right])] : [showRecord(left, [right]), showRecord(right, [left])];
   const view = element("div", "pair", element("div", "score", brief(score)), ...views);
   if (data.arePhotos && data.groups) {

@@ -28,6 +28,8 @@ function showRecord(record, others) {
   const view = element("div", "record");
   if (record.picture) view.append(photo(record));
   else if (record.histogram) view.append(drawing(record.histogram, others));
+  else if (record.differences?.count) view.append(passages(record.differences));
+  else if (record.differences) view.append(markedText(record.text));
   else if (record.text) view.append(markedText(record.text, others[0]?.text));
   view.append(element("div", "id", element("bdi", "", record.id)));
   if (record.picture) view.append(element("div", "size", sizes(record.picture)));
@@ -40,6 +42,13 @@ function markedText(text, other) {
   const isNew = (part, at) => at % 2 === 1 && !shared.has(part.toLowerCase());
   const parts = split(text).map((part, at) => (isNew(part, at) ? element("mark", "", part) : part));
   return element("div", "text", element("bdi", "", ...parts));
+}
+
+// The first places where a long text has words that its partner lacks.
+function passages({ passages: first, count }) {
+  const parts = first.flatMap(([before, words, after]) => [`… ${before} `, element("mark", "", words), ` ${after} `]);
+  const rest = count > first.length ? `… and ${(count - first.length).toLocaleString("en-US")} more` : "…";
+  return element("div", "text passages", element("bdi", "", ...parts, rest));
 }
 
 function sizes({ width, height, bytes }) {

@@ -15,6 +15,7 @@ use parquet::file::metadata::ParquetMetaData;
 
 use self::pandas::{PandasIndex, RangeIndex};
 use super::header::find_column;
+use super::nested::NestedColumn;
 use super::{Portion, Row, Rows, without_panic};
 
 const BATCH_BYTES: i64 = 1 << 20;
@@ -59,7 +60,10 @@ impl Parquet {
         let names = fields.iter().map(|field| field.name()).chain(range_name);
         let found: Option<Vec<usize>> = only
             .iter()
-            .map(|name| find_column(names.clone(), name))
+            .map(|name| match NestedColumn::find(names.clone(), name) {
+                Some(nested) => Some(nested.outer_column()),
+                None => find_column(names.clone(), name),
+            })
             .collect();
         let found = found.filter(|found| !found.is_empty());
         let kept = (0..fields.len())

@@ -53,6 +53,7 @@ impl Joiner<'_> {
     fn join_task(&mut self, is_on_diagonal: bool, source: Source) -> Result<()> {
         let mut waiting = self.pass(is_on_diagonal, source)?;
         while let Some(Waiting { members, probes }) = waiting {
+            count("further passes", 1);
             let mut readers = [members.into_reader()?, probes.into_reader()?];
             waiting = self.pass(is_on_diagonal, &mut |role| {
                 readers[role as usize].next_value(ROUTED)
@@ -72,7 +73,6 @@ impl Joiner<'_> {
             sets.iter_as()
                 .try_for_each(|set| set.map(|set| block.push(set)))?;
         }
-        count("blocks", 1);
         self.settle(&mut block, is_on_diagonal)?;
 
         let mut waiting = None;
