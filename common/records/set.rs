@@ -14,20 +14,58 @@ pub struct Set(Vec<[u8; 8]>);
 pub struct SetRef<'a>(&'a [[u8; 8]]);
 
 impl Set {
-    /// Becomes the set of `members`, which it sorts.
-    pub fn fill(&mut self, members: &mut Vec<u64>) {
-        members.sort_unstable();
-        members.dedup();
-        self.0.clear();
-        self.0
-            .extend(members.iter().map(|member| member.to_le_bytes()));
+    /// Becomes the set of `members`, which may repeat.
+    ///
+    /// They are spread evenly, so placing them by their high bits leaves little to sort.
+    pub fn fill(&mut self, members: &[u64]) {
+        let buckets = 2 * members.len() as u64;
+        let bucket_of = |member: u64| (((member >> 32) * buckets) >> 32) as usize;
+        let mut ends = vec![0u32; buckets as usize];
+        members
+            .iter()
+            .for_each(|&member| ends[bucket_of(member)] += 1);
+        let mut total = 0;
+        for end in &mut ends {
+            total += *end;
+            *end = total;
+        }
+        let sorted = &mut self.0;
+        sorted.resize(members.len(), [0; 8]);
+        for &member in members {
+            let end = &mut ends[bucket_of(member)];
+            *end -= 1;
+            sorted[*end as usize] = member.to_le_bytes();
+        }
+
+        // An insertion sort that drops repeats, so that even a crowded bucket has few to pass.
+        let mut distinct = 0;
+        for next in 0..sorted.len() {
+            let (bytes, mut place) = (sorted[next], distinct);
+            while place > 0 && u64::from_le_bytes(sorted[place - 1]) > u64::from_le_bytes(bytes) {
+                place -= 1;
+            }
+            if place == distinct {
+                sorted[place] = bytes;
+                distinct += usize::from(place == 0 || sorted[place - 1] != bytes);
+            } else if place == 0 || sorted[place - 1] != bytes {
+                let mut moved = bytes;
+                distinct += 1;
+                (sorted[place..distinct].iter_mut())
+                    .for_each(|held| moved = std::mem::replace(held, moved));
+            }
+        }
+        sorted.truncate(distinct);
     }
 
     /// Different features give different members.
     pub fn of_features(features: impl Iterator<Item = u64>) -> Self {
         let spread = features.map(|feature| feature.wrapping_mul(SPREAD[0]));
         let mut set = Self::default();
-        set.fill(&mut spread.map(|spread| spread ^ spread >> 32).collect());
+        set.fill(
+            &spread
+                .map(|spread| spread ^ spread >> 32)
+                .collect::<Vec<_>>(),
+        );
         set
     }
 
@@ -91,4 +129,20 @@ fn features_come_back_from_their_members() {
     let mut found: Vec<u64> = set.view().features().collect();
     found.sort_unstable();
     assert_eq!(found, features);
+}
+
+#[test]
+fn a_set_is_its_distinct_members_in_order() {
+    let (mut random, mut set) = (fastrand::Rng::with_seed(1), Set::default());
+    for _ in 0..300 {
+        let (count, kinds) = (random.usize(..400), random.u64(1..500));
+        let members = (0..count).map(|_| crate::base::sample::mix(random.u64(..kinds)));
+        let members: Vec<u64> = members.collect();
+        set.fill(&members);
+        assert!(
+            set.view()
+                .members()
+                .eq(std::collections::BTreeSet::from_iter(members))
+        );
+    }
 }

@@ -17,6 +17,7 @@ use crate::inputs::{Input, is_stdin};
 
 /// A smaller table is read faster than a task starts.
 const SPLIT_TABLE_BYTES: u64 = 64 << 10;
+const FILES_PER_CORE: u64 = 6;
 const PEEKED_BYTES: u64 = 64 << 10;
 
 pub struct Route {
@@ -38,7 +39,8 @@ pub fn of_sides(plan: &Plan, inputs: &[Input]) -> Result<Vec<Route>> {
     let has_several_tables = histograms && settings.has_several_tables();
     let mut routes = Vec::new();
     for ((side, source), input) in settings.sides().zip(inputs) {
-        let mut in_splits = suits_splits(settings, source);
+        let mut in_splits =
+            suits_splits(settings, source) && !has_files_for(plan.resources.cores, source);
         let local_files = input
             .files()
             .iter()
@@ -89,6 +91,13 @@ fn suits_splits(settings: &InputSettings, source: &Source) -> bool {
         _ => false,
     };
     has_lines && source.table.encoding.is_none() && !source.has_many_small_files()
+}
+
+/// Whether whole files keep these cores as busy as splits would. A task reads those faster.
+fn has_files_for(cores: Option<u32>, source: &Source) -> bool {
+    let sizes = source.sizes.iter().flatten();
+    let (total, largest) = (sizes.clone().sum::<u64>(), sizes.max().unwrap_or(&0));
+    cores.is_some_and(|cores| largest * FILES_PER_CORE * u64::from(cores) <= total)
 }
 
 /// Hadoop cuts lines at single bytes, and knows gzip only by a file's name.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::Row;
@@ -16,6 +16,36 @@ pub(super) struct Members<'a>(pub Vec<(Text<'a>, &'a RawValue)>);
 
 /// A string. Half a surrogate pair, as cutting a text inside an emoji leaves, becomes U+FFFD.
 pub(super) struct Text<'a>(pub Cow<'a, str>);
+
+/// An object's members, with each string unescaped as it is passed. A document is one long string, which would
+/// else be read twice.
+pub(super) struct Fields<'a> {
+    line: &'a str,
+    pub fields: Vec<(Text<'a>, Field<'a>)>,
+}
+
+pub(super) enum Field<'a> {
+    Text(Text<'a>),
+    Json(&'a RawValue),
+}
+
+impl<'a> Fields<'a> {
+    pub fn parse(line: &'a str) -> serde_json::Result<Self> {
+        let (mut parser, fields) = (serde_json::Deserializer::from_str(line), Vec::new());
+        let fields = parser.deserialize_map(Self { line, fields })?;
+        parser.end().map(|()| fields)
+    }
+
+    /// A key without escapes is a part of the line, which shows what comes after it.
+    fn is_string_after(&self, key: &Text) -> bool {
+        let end = key.0.as_bytes().as_ptr_range().end.addr();
+        let rest = end
+            .checked_sub(self.line.as_ptr().addr())
+            .and_then(|end| self.line.get(end + 1..));
+        matches!(key.0, Cow::Borrowed(_))
+            && rest.is_some_and(|rest| rest.trim_start_matches([' ', ':']).starts_with('"'))
+    }
+}
 
 /// Adds a string unescaped, null as nothing, and every other value as it was typed.
 pub(super) fn push_value(row: &mut Row, json: &str) -> serde_json::Result<()> {
@@ -111,12 +141,31 @@ impl<'a> Visitor<'a> for Members<'a> {
     }
 }
 
+impl<'a> Visitor<'a> for Fields<'a> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(key) = map.next_key()? {
+            let field = match self.is_string_after(&key) {
+                true => Field::Text(map.next_value()?),
+                false => Field::Json(map.next_value()?),
+            };
+            self.fields.push((key, field));
+        }
+        Ok(self)
+    }
+}
+
 impl<'a> Deserialize<'a> for Text<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
         // Only as bytes does serde_json let a lone surrogate through.
         let bytes: Cow<'a, [u8]> = serde_bytes::deserialize(deserializer)?;
         Ok(Self(match bytes {
-            Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
+            Cow::Borrowed(bytes) => str::from_utf8(bytes).map_err(D::Error::custom)?.into(),
             Cow::Owned(bytes) => String::from_utf8(bytes)
                 .unwrap_or_else(|error| {
                     // Each of a surrogate's three bytes is replaced.

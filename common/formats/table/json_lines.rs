@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use serde_json::value::RawValue;
 
-use super::json::{self, Members};
+use super::json::{self, Field, Fields, Members};
 use super::{Portion, Row, Rows};
 use crate::formats::file::InputFile;
 use crate::formats::line_reader::LineReader;
@@ -145,31 +145,38 @@ impl Rows for JsonLines {
             row.reset(line.number);
             row.json
                 .replace_range(.., line.text.as_ref().map_or("", |text| text.trim()));
-            let fill = |Members(members): Members| {
-                let mut cells = vec!["null"; self.keys.len()];
-                for (key, value) in members {
+            let fill = |line: &str| {
+                let mut cells = self.keys.iter().map(|_| None).collect_vec();
+                for (key, field) in Fields::parse(line)?.fields {
                     if let Some(column) = self.keys.get_index_of(&*key.0) {
-                        cells[column] = value.get();
+                        cells[column] = Some(field);
                     }
                 }
-                let mut cells = cells.into_iter();
-                cells.try_for_each(|cell| json::push_value(row, cell).map_err(explain))
+                for cell in cells {
+                    match cell {
+                        None => row.push(""),
+                        Some(Field::Text(text)) => row.push(&text.0),
+                        Some(Field::Json(json)) => json::push_value(row, json.get())?,
+                    }
+                }
+                Ok(())
             };
-            row.fault = line.text.and_then(|text| with_members(text, fill)?).err();
+            row.fault = line.text.and_then(|text| parsed(text, fill)).err();
             return Ok(true);
         }
         Ok(false)
     }
 }
 
-fn with_members<T>(line: &str, visit: impl FnOnce(Members) -> T) -> Result<T, String> {
-    match serde_json::from_str(line) {
-        Ok(members) => Ok(visit(members)),
-        Err(error) => match serde_json::from_str(&with_pythons_numbers(line)) {
-            Ok(members) => Ok(visit(members)),
-            Err(_) => Err(explain(error)),
-        },
-    }
+fn with_members<T>(line: &str, mut visit: impl FnMut(Members) -> T) -> Result<T, String> {
+    parsed(line, |line| serde_json::from_str(line).map(&mut visit))
+}
+
+fn parsed<T>(
+    line: &str,
+    mut parse: impl FnMut(&str) -> serde_json::Result<T>,
+) -> Result<T, String> {
+    parse(line).or_else(|error| parse(&with_pythons_numbers(line)).map_err(|_| explain(error)))
 }
 
 fn explain(error: serde_json::Error) -> String {

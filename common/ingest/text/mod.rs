@@ -16,5 +16,5 @@ pub mod weigh;
 
 pub use collector::Collector;
 pub use documents::{Document, Documents};
-pub use sets::{SetSettings, Sets};
+pub use sets::{DEFAULT_WORDS, SetSettings, Sets};
 pub use tokeniser::Terms;

@@ -12,6 +12,7 @@ use crate::ingest::{IngestPlan, Location, RecordSink};
 use crate::records::Side;
 use crate::records::set::Set;
 
+pub const DEFAULT_WORDS: usize = 5;
 /// On its way through a task, a set exists in several forms.
 const BYTES_PER_MEMBER: usize = 128;
 const MOST_MEMBERS: usize = 1 << 28;
@@ -63,7 +64,11 @@ impl Sets {
         let (units, members) = (&self.units, &mut self.members);
         let length = self.run_length.min(units.len());
         if self.keeps_all_runs {
-            members.extend(runs(units, length));
+            // A length that the compiler knows lets it unroll the usual hash.
+            match length {
+                DEFAULT_WORDS => members.extend(runs(units, DEFAULT_WORDS)),
+                _ => members.extend(runs(units, length)),
+            }
         }
         if let Some(sought) = &self.sought {
             let whole_runs = (!self.keeps_all_runs).then_some(self.run_length);
@@ -74,8 +79,12 @@ impl Sets {
     }
 }
 
+#[inline(always)]
 fn runs(units: &[[u8; 8]], length: usize) -> impl Iterator<Item = u64> {
-    units.windows(length).map(|run| xxh3_64(run.as_flattened()))
+    units.windows(length).map(
+        #[inline(always)]
+        |run| xxh3_64(run.as_flattened()),
+    )
 }
 
 /// Most words are short, and are hashed without a branch on their length.
@@ -96,13 +105,13 @@ impl Collector for Sets {
     }
 
     fn add_text(&mut self, text: &str) {
-        let (units, most) = (&mut self.units, self.most_members);
         if !text.trim_start().is_empty() {
-            self.tokeniser.for_each_unit(self.terms, text, |unit| {
-                if units.len() <= most {
-                    units.push(hash_of(unit).to_le_bytes());
-                }
-            });
+            let units = self
+                .tokeniser
+                .units(self.terms, text)
+                .take(self.most_members + 1);
+            self.units
+                .extend(units.map(|unit| hash_of(unit).to_le_bytes()));
         }
     }
 
@@ -140,7 +149,7 @@ impl Collector for Sets {
         if (1..self.run_length).contains(&units) {
             sink.count_short_text(units);
         }
-        self.set.fill(&mut self.members);
+        self.set.fill(&self.members);
         sink.push_set(id, &self.set)
     }
 

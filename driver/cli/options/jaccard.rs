@@ -6,14 +6,13 @@ use simjoin::base::Resources;
 use simjoin::base::failure::WrongCall;
 use simjoin::formats::Content;
 use simjoin::ingest::InputSettings;
+use simjoin::ingest::text::DEFAULT_WORDS;
 use simjoin::measures::jaccard::JaccardSettings;
 
 use super::input::{TextOptions, Wanted};
 use super::shared::{Measure, MeasureOptions, parse_similarity};
 use crate::call::Chain;
 use crate::inputs::Input;
-
-const DEFAULT_WORDS: u8 = 5;
 
 #[derive(Args)]
 pub struct JaccardOptions {
@@ -45,7 +44,7 @@ impl MeasureOptions for JaccardOptions {
                 "--words is for text, but {name} is {format}"
             )));
         }
-        input.sets.words = self.words.unwrap_or(DEFAULT_WORDS).into();
+        input.sets.words = self.words.map_or(DEFAULT_WORDS, usize::from);
         input.sets.seeks_left = self.contained;
         let settings = JaccardSettings {
             is_contained: self.contained,

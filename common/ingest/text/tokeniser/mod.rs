@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 /// A term of up to this many bytes can be loaded as one number.
 const PACKED_BYTES: usize = 16;
+/// As many as 64 bytes of prose usually have.
+const EDGES_AT_ONCE: usize = 24;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Terms {
@@ -61,25 +63,36 @@ pub fn unpacked(packed: &[u8; PACKED_BYTES]) -> &[u8] {
 pub struct Tokeniser {
     /// The text, normalised and padded.
     text: Vec<u8>,
-    starts: Vec<usize>,
+    /// Where each term starts and ends.
+    edges: Vec<u32>,
 }
 
 impl Tokeniser {
     pub fn for_each_term(&mut self, terms: Terms, text: &str, visit: impl FnMut(Term)) {
-        self.normalize(terms, text);
-        match terms.characters() {
-            None => self.words(visit),
-            Some(length) => self.runs(length, visit),
-        }
+        self.cut(terms, terms.characters(), text).for_each(visit);
     }
 
     /// The words, or the single characters that the terms are runs of.
-    pub fn for_each_unit(&mut self, terms: Terms, text: &str, visit: impl FnMut(Term)) {
+    pub fn units(&mut self, terms: Terms, text: &str) -> impl Iterator<Item = Term<'_>> {
+        self.cut(terms, terms.characters().map(|_| 1), text)
+    }
+
+    fn cut(
+        &mut self,
+        terms: Terms,
+        characters: Option<usize>,
+        text: &str,
+    ) -> impl Iterator<Item = Term<'_>> {
         self.normalize(terms, text);
-        match terms.characters() {
-            None => self.words(visit),
-            Some(_) => self.runs(1, visit),
+        match characters {
+            None => self.find_words(),
+            Some(length) => self.find_runs(length),
         }
+        let (text, edges) = (&self.text, self.edges.as_chunks().0);
+        edges.iter().map(|&[start, end]| Term {
+            rest: &text[start as usize..],
+            length: (end - start) as usize,
+        })
     }
 
     fn normalize(&mut self, terms: Terms, text: &str) {
@@ -102,26 +115,25 @@ impl Tokeniser {
     }
 
     /// Finds the words' edges 64 bytes at a time: a branch per byte would cost more than all else.
-    fn words(&mut self, mut visit: impl FnMut(Term)) {
+    fn find_words(&mut self) {
         let length = (self.text.len() + 1).next_multiple_of(64);
         self.text.resize(length + PACKED_BYTES, 0);
-        self.starts.clear();
+        self.edges.clear();
         let mut in_word = 0;
-        for (index, block) in self.text[..length].as_chunks().0.iter().enumerate() {
+        for (start, block) in (0..).step_by(64).zip(self.text[..length].as_chunks().0) {
             let word_bytes = nonzero_bits(block);
             let mut edges = word_bytes ^ (word_bytes << 1 | in_word);
             in_word = word_bytes >> 63;
-            while edges != 0 {
-                self.starts
-                    .push(64 * index + edges.trailing_zeros() as usize);
-                edges &= edges - 1;
+            // Writing too many and taking some back saves a wrong guess at how many there are.
+            let count = self.edges.len() + edges.count_ones() as usize;
+            while self.edges.len() < count {
+                self.edges.extend([(); EDGES_AT_ONCE].map(|()| {
+                    let edge = start + edges.trailing_zeros();
+                    edges &= edges.wrapping_sub(1);
+                    edge
+                }));
             }
-        }
-        for &[start, end] in self.starts.as_chunks().0 {
-            visit(Term {
-                rest: &self.text[start..],
-                length: end - start,
-            });
+            self.edges.truncate(count);
         }
     }
 
@@ -137,17 +149,13 @@ impl Tokeniser {
         }
     }
 
-    fn runs(&mut self, characters: usize, mut visit: impl FnMut(Term)) {
-        let length = self.text.len();
+    fn find_runs(&mut self, characters: usize) {
+        let length = self.text.len() as u32;
         self.text.extend([0; PACKED_BYTES]);
-        self.starts.clear();
-        self.starts
-            .extend((0..=length).filter(|&at| self.text[at] & 0xc0 != 0x80));
-        for (&start, end) in self.starts.iter().zip(self.starts.iter().skip(characters)) {
-            visit(Term {
-                rest: &self.text[start..],
-                length: end - start,
-            });
+        let starts = (0..=length).filter(|&at| self.text[at as usize] & 0xc0 != 0x80);
+        self.edges.clear();
+        for (start, end) in starts.clone().zip(starts.skip(characters)) {
+            self.edges.extend([start, end]);
         }
     }
 }
