@@ -20,6 +20,7 @@ from benchmarks.suites import (
     cliffs,
     corpora,
     dense,
+    links,
     neighbors,
     raw,
     scale,
@@ -29,7 +30,7 @@ from benchmarks.suites import (
     sweep,
 )
 
-SUITES = (speed, dense, raw, corpora, neighbors, cliffs, sweep, scale, spread, skew)
+SUITES = (speed, dense, raw, corpora, links, neighbors, cliffs, sweep, scale, spread, skew)
 CASES: Cases = {name: case for suite in SUITES for name, case in suite.CASES.items()}
 FEWEST_RECORDS = 10
 log = logging.getLogger(__name__)
@@ -72,6 +73,7 @@ def _run(cases: Cases, options: argparse.Namespace, report: Report) -> list[str]
                 records=options.records,
                 runs=options.runs,
                 scratch=Path(scratch),
+                tables=options.tables and options.tables.resolve(),
             )
             try:
                 for table, row in case(harness):
@@ -88,6 +90,7 @@ def _parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--no-peers", action="store_true", help="run no Python peer; check against its last pairs")
     add("--apss", type=command_line.program, metavar="PATH", help="also run this binary of L2AP")
+    add("--tables", type=Path, metavar="FOLDER", help="pairs of tables with known links")
     add("--records", type=int, metavar="N", help="cut every input to N records, for a quick trial")
     add("--runs", type=int, default=5, metavar="N", help="runs of a short command (default: 5)")
     options = parser.parse_intermixed_args()

@@ -112,6 +112,7 @@ class Harness:
     runs: int
     scratch: Path
     enough_seconds: float = ENOUGH_SECONDS
+    tables: Path | None = None
 
     def text_joins(self, name: str, threshold: float) -> tuple[Join, Join]:
         """Return the self-join of a workload's texts, and that of the vectors they stand for."""

@@ -1,4 +1,5 @@
-//! The job `distinct`: empties each repeat, which thus keeps its row and matches nothing.
+//! The jobs `distinct-SIDE`: empty each repeat, which thus keeps its row and matches nothing. The job
+//! `mirror` does so too, and puts the left side's records on the right.
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -38,7 +39,8 @@ impl RepeatedRows {
     }
 
     pub fn contains(&self, side: Side, row: u64) -> bool {
-        self.0[side as usize][row as usize / 8] >> (row % 8) & 1 == 1
+        let byte = self.0[side as usize].get(row as usize / 8);
+        byte.is_some_and(|byte| byte >> (row % 8) & 1 == 1)
     }
 }
 
@@ -57,6 +59,7 @@ pub fn check_room(resources: &Resources, records: u64, bytes_each: f64, work: &s
 pub fn map(
     rows: &Rows,
     repeated: &RepeatedRows,
+    mirrors: bool,
     input: &mut Reader,
     output: &mut Writer,
 ) -> Result<()> {
@@ -68,6 +71,18 @@ pub fn map(
             let payload = payload.filter(|_| !repeated.contains(batch.origin.side, row));
             records.push_as(&(id, payload.map(serde_bytes::Bytes::new)));
         }
-        output.emit(BATCH, &Batch { records, ..batch })
+        let origin = if mirrors {
+            batch.origin.mirrored()
+        } else {
+            batch.origin
+        };
+        output.emit(
+            BATCH,
+            &Batch {
+                origin,
+                records,
+                ..batch
+            },
+        )
     })
 }

@@ -89,7 +89,8 @@ fn skipped_photo(row: u64, plan: &AnswerPlan) -> Listed {
     }
 }
 
-/// A pair shows texts, and a record its row. A histogram's text is its row without the id.
+/// A pair shows texts, and a record its row. A histogram's text is its row without the id, and that of
+/// a linked record its cells as a JSON list.
 fn shown(mut original: Original, label: &Label, plan: &AnswerPlan) -> Option<Original> {
     if !plan.output.show {
         return None;
@@ -105,7 +106,9 @@ fn shown(mut original: Original, label: &Label, plan: &AnswerPlan) -> Option<Ori
     }
     if plan.output.mode.lists_pairs() {
         let mut cells = std::mem::take(&mut original.cells);
-        if plan.input.payload.is_distribution() {
+        if plan.output.shows_both_rows() {
+            original.text = serde_json::Value::from(cells).to_string();
+        } else if plan.input.payload.is_distribution() {
             let is_id = |cell: &String| label.id.as_deref() == Some(cell);
             if let Some(column) = cells.iter().position(is_id) {
                 cells.remove(column);

@@ -3,6 +3,7 @@
 pub mod distinct;
 pub mod groups;
 pub mod histograms;
+pub mod link;
 mod listing;
 mod print;
 pub mod repeats;

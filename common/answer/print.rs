@@ -16,6 +16,8 @@ pub const LINES_COUNTER: &str = "answer lines";
 pub struct Printer {
     format: OutputFormat,
     columns: Vec<String>,
+    /// The columns of a left record's row.
+    left_width: usize,
     has_header: bool,
     /// The line is a text file's own, which no tab can break.
     keeps_tabs: bool,
@@ -38,6 +40,7 @@ impl Printer {
         Self {
             format: settings.format,
             columns,
+            left_width: original_columns(plan, rows, Side::Left).len(),
             has_header: match settings.format {
                 OutputFormat::Tsv => is_table && had_header,
                 OutputFormat::Csv => !is_table || had_header || is_lines,
@@ -95,6 +98,11 @@ impl Printer {
         texts.iter().fold(self, |printer, text| printer.text(text))
     }
 
+    pub fn both_rows(&mut self, [mut left, right]: [Vec<String>; 2]) -> &mut Self {
+        left.resize(self.left_width, String::new());
+        self.texts(&left).texts(&right)
+    }
+
     /// Ends the line. Columns that it lacks are empty.
     pub fn end(&mut self, output: &mut Writer) -> Result<()> {
         while self.fields < self.columns.len() {
@@ -148,36 +156,38 @@ impl Printer {
 fn columns(plan: &AnswerPlan, rows: &Rows) -> Vec<String> {
     let settings = &plan.output;
     let mut names = match settings.mode {
+        Mode::Groups { .. } if plan.has_known() => vec!["id", "group", "size", "kind"],
         Mode::Groups { .. } => vec!["id", "group", "size"],
         Mode::Unique if settings.show => vec![],
         Mode::Unique | Mode::Unmatched => vec!["id"],
         _ => vec!["left", "right", "score"],
     };
-    let mut original: &[String] = &[];
-    if !settings.mode.lists_pairs() {
-        original = rows
-            .header(Side::Left)
-            .filter(|_| settings.show)
-            .unwrap_or(&[]);
-    } else {
-        if settings.distinct {
-            names.extend(["left_count", "right_count"]);
-        }
-        if settings.show {
-            names.extend(["left_text", "right_text"]);
-        }
+    if settings.mode.lists_pairs() && settings.distinct {
+        names.extend(["left_count", "right_count"]);
     }
     let mut columns: Vec<_> = names.into_iter().map(String::from).collect();
-    columns.extend_from_slice(original);
-    // A table of histograms may come without a header.
-    if let Some(bins) = plan.input.payload.histogram_bins()
-        && settings.show
-        && !settings.mode.lists_pairs()
-        && original.is_empty()
-    {
-        columns.extend((1..=bins + 1).map(|column| column.to_string()));
+    if settings.shows_both_rows() {
+        for side in [Side::Left, Side::Right] {
+            let own = original_columns(plan, rows, side).into_iter();
+            columns.extend(own.map(|name| format!("{}_{name}", side.name())));
+        }
+    } else if settings.show && settings.mode.lists_pairs() {
+        columns.extend(["left_text".into(), "right_text".into()]);
+    } else if settings.show {
+        columns.extend(original_columns(plan, rows, Side::Left));
     }
     columns
+}
+
+/// A table of histograms may come without a header.
+fn original_columns(plan: &AnswerPlan, rows: &Rows, side: Side) -> Vec<String> {
+    match (
+        rows.header(side).unwrap_or(&[]),
+        plan.input.payload.histogram_bins(),
+    ) {
+        ([], Some(bins)) => (1..=bins + 1).map(|column| column.to_string()).collect(),
+        (header, _) => header.to_vec(),
+    }
 }
 
 /// Numbers a name that an earlier column has: a table's own `id` becomes `id_2`.

@@ -65,7 +65,10 @@ pub fn map(plan: &AnswerPlan, input: &mut Reader, output: &mut Writer) -> Result
     while let Some(line) = input.next_line()? {
         if line.is(SPLIT_SUMMARY) {
             output.forward(line)?;
-        } else if let Some(batch) = line.get(compared)? {
+        } else if let Some(batch) = line.get(compared)?
+            // Which known records are equal makes no difference.
+            && !(plan.has_known() && batch.origin.side == Side::Right)
+        {
             let split = split_code(&batch.origin);
             for (number, fingerprint) in (batch.first..).zip(fingerprints(plan, &batch)?) {
                 if let Some(fingerprint) = fingerprint {

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::link::{CANDIDATES, LinkSettings};
 use crate::base::{Resources, plan_file};
 use crate::ingest::InputSettings;
 use crate::pairs::{JoinSettings, Needed};
@@ -22,6 +23,8 @@ pub struct OutputSettings {
     pub format: OutputFormat,
     /// Only the first of each set of equal records takes part in the join.
     pub distinct: bool,
+    /// The mode starts from one-to-one links, and not from all pairs.
+    pub link: Option<LinkSettings>,
     /// Records appear as they were typed.
     pub show: bool,
     /// For a folder with a copy of each input file: those files' paths in it.
@@ -59,6 +62,11 @@ impl AnswerPlan {
         plan_file::load()
     }
 
+    /// Whether the records to group are new, and the right side's are known.
+    pub fn has_known(&self) -> bool {
+        self.output.mode.forms_groups() && !self.join.is_self_join
+    }
+
     pub(super) fn confirm_limit(&self) -> Result<u8> {
         let photos = self.input.photos().context("the plan has no photos")?;
         Ok(photos.confirm_limit)
@@ -91,6 +99,7 @@ impl Mode {
 impl OutputSettings {
     pub fn needed_pairs(&self) -> Needed {
         match self.mode {
+            _ if self.link.is_some() => Needed::BestOfEach(CANDIDATES.into()),
             Mode::Top(count) => Needed::Best(count),
             Mode::Neighbors(count) => Needed::BestOfEach(count),
             // The report describes every pair.
@@ -103,6 +112,11 @@ impl OutputSettings {
     /// Neighbors are listed from both ends, and so make no groups.
     pub fn reports_groups(&self, join: &JoinSettings) -> bool {
         self.report && join.is_self_join && !matches!(self.mode, Mode::Neighbors(_))
+    }
+
+    /// Whether a pair is printed with both its rows.
+    pub fn shows_both_rows(&self) -> bool {
+        self.show && self.link.is_some() && self.mode.lists_pairs()
     }
 
     /// Whether a pair is printed with more than its ids and its score.

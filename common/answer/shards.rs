@@ -5,7 +5,6 @@
 
 use std::fs::{self, File};
 use std::io::Seek;
-use std::iter::{self, Peekable};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -82,7 +81,14 @@ pub fn map(plan: &AnswerPlan, fetch: &[String], input: &mut Reader) -> Result<()
     let ranges = import::read_list(input)?.into_iter();
     let numbers = ranges.flat_map(|range| range.files).collect_vec();
     let mut opener = FileOpener::new(source, Side::Left, fetch, numbers.iter().copied());
-    let (mut spans, ids) = (dropped_spans()?, dropped_ids()?);
+    let mut spans = Reader::open([DROPPED_FILE])?
+        .values_in_packs(DROPPED_SPANS)
+        .peekable();
+    // They take less than grouping them did.
+    let mut ids: Vec<_> = Reader::open([DROPPED_FILE])?
+        .values_in_packs(DROPPED_IDS)
+        .try_collect()?;
+    ids.sort_unstable();
     for number in numbers {
         let name = &source.files[number];
         let mut copy = || -> Result<()> {
@@ -133,23 +139,4 @@ fn create(name: &str) -> Result<File> {
     let path = Path::new(DELIVERY_FOLDER).join(FILES_FOLDER).join(name);
     fs::create_dir_all(path.parent().expect("joined to a folder"))?;
     File::create(path).context("cannot be copied")
-}
-
-fn dropped_spans() -> Result<Peekable<impl Iterator<Item = Result<Span>>>> {
-    let mut lines = Reader::open([DROPPED_FILE])?;
-    let packs = iter::from_fn(move || lines.next_value(DROPPED_SPANS).transpose());
-    let spans = packs.map(|pack| pack?.iter().collect::<Result<Vec<_>>>());
-    Ok(spans.flatten_ok().peekable())
-}
-
-/// In rising order. They take less than grouping them did.
-fn dropped_ids() -> Result<Vec<u128>> {
-    let (mut lines, mut ids) = (Reader::open([DROPPED_FILE])?, Vec::new());
-    while let Some(pack) = lines.next_value(DROPPED_IDS)? {
-        for id in pack.iter() {
-            ids.push(id?);
-        }
-    }
-    ids.sort_unstable();
-    Ok(ids)
 }

@@ -1,6 +1,7 @@
 //! From users' files to records: texts, vectors, histograms, measurements and photos.
 
 pub mod bin_order;
+pub mod common_columns;
 mod embeddings;
 mod fetch;
 pub mod files;
@@ -28,6 +29,7 @@ pub use numbering::{InputSummary, SUMMARY_FILE, number_rows};
 pub use place::{Location, Place};
 pub use settings::{BUNDLE_FILE, IngestPlan, InputSettings, Raw, Source};
 pub use sink::{
-    MEMBERS_COUNTER, ORIGINAL_BYTES_COUNTER, RECORDS_COUNTER, RecordSink, SHORT_TEXTS_COUNTER,
+    MEMBERS_COUNTER, ORIGINAL_BYTES_COUNTER, PAYLOAD_BYTES_COUNTER, RECORDS_COUNTER, RecordSink,
+    SHORT_TEXTS_COUNTER,
 };
 pub use split_summary::{SPLIT_SUMMARY, for_each_batch};

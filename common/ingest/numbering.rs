@@ -8,7 +8,7 @@ use super::split_summary::{Fault, SPLIT_SUMMARY, SplitSummary};
 use super::{InputSettings, Location};
 use crate::base::events::Event;
 use crate::ingest::measurements::{Binning, LeftOut};
-use crate::records::Rows;
+use crate::records::{Rows, Side};
 use crate::streaming::Reader;
 
 /// Where the driver finds the [`InputSummary`].
@@ -22,6 +22,9 @@ pub struct InputSummary {
     pub left_out: LeftOut,
     /// Of both sides, empty and skipped ones included.
     pub records: u64,
+    /// Of the left side, and those of them that were skipped.
+    pub input_records: u64,
+    pub input_skipped: u64,
     pub empty: u64,
     pub skipped: u64,
     /// Compared cells such as `NULL`.
@@ -85,6 +88,10 @@ pub fn number_rows(lines: &mut Reader, settings: &InputSettings) -> Result<(Rows
         }
         summary.left_out.merge(counts.left_out);
         summary.records += counts.records;
+        if origin.side == Side::Left {
+            summary.input_records += counts.records;
+            summary.input_skipped += counts.skipped.len() as u64;
+        }
         summary.empty += counts.empty;
         summary.missing_values += counts.missing;
         repeated.extend((counts.records > 0).then_some(counts.most_repeated));

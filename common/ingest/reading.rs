@@ -10,8 +10,8 @@ use super::text::{Collector, Documents, Sets};
 use super::texts::TextReader;
 use super::triples::Triples;
 use super::{
-    Place, Raw, RecordSink, Source, bin_order, embeddings, matrix, measurements, npy_histograms,
-    svmlight,
+    Place, Raw, RecordSink, Source, bin_order, common_columns, embeddings, matrix, measurements,
+    npy_histograms, svmlight,
 };
 use crate::formats::Format;
 use crate::formats::file::InputFile;
@@ -22,7 +22,7 @@ use crate::records::vector::{Vector, max_features};
 use crate::records::{Origin, Payload, Side};
 use crate::streaming::{Writer, codec};
 
-/// The side file with what the survey found: the grid of measurements, or the names of bins.
+/// The side file with what the survey found: the grid of measurements, or the names of bins or columns.
 pub const SURVEY_FILE: &str = "survey.bin";
 
 /// Opens a file when its turn comes. An error here is the task's, not the file's.
@@ -33,7 +33,7 @@ pub type Files<'a, 'p> = &'a mut dyn Iterator<Item = Result<(InputFile, Place<'p
 pub struct ReadFlags {
     #[arg(long)]
     pub side: Side,
-    /// Only find what the bins are
+    /// Only find what the columns or the bins are
     #[arg(long)]
     survey: bool,
     /// The command that prints files, given their URIs
@@ -62,9 +62,10 @@ impl<'a> Reading<'a, '_> {
         }
     }
 
-    /// The pass before [`Self::run`], for input whose bins have to be settled first.
+    /// The pass before [`Self::run`], for input whose columns or bins have to be settled first.
     fn survey(self) -> Result<()> {
         match self.plan.input.payload.histogram_bins() {
+            _ if self.plan.input.compares_common_columns => common_columns::survey(self),
             Some(bins) if self.plan.input.raw.is_none() => bin_order::survey(self, bins),
             _ => measurements::survey(self),
         }
@@ -147,7 +148,7 @@ impl<'a> Reading<'a, '_> {
 
     /// Reads texts or triples.
     fn collect(self, source: &Source, mut collector: impl Collector) -> Result<()> {
-        let (texts, portion) = (TextReader::new(&self.plan.input, source), self.portion);
+        let (texts, portion) = (TextReader::new(&self.plan.input, source)?, self.portion);
         let mut triples = Triples::new(self.plan.resources);
         let mut sink = self.read_files(|file, place, sink| match source.format {
             Format::Triples => {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::PAYLOAD_BYTES_COUNTER;
 use super::measurements::MeasurementSettings;
 use super::photos::PhotoSettings;
 use super::text::{SetSettings, Terms};
@@ -41,6 +42,10 @@ pub struct InputSettings {
     pub skip_bad: u64,
     pub terms: Terms,
     pub sets: SetSettings,
+    /// The texts are in the columns that both tables have, which a survey finds.
+    pub compares_common_columns: bool,
+    /// Only records with an equal value in this column can match.
+    pub within: Option<String>,
     /// Placeholders, which count as empty texts.
     pub ignore_values: Vec<String>,
     /// The answer shows records as they were typed.
@@ -94,6 +99,14 @@ impl InputSettings {
         self.sides()
             .map(|(side, _)| Ok(report(side)?.counter(counter)))
             .sum()
+    }
+
+    /// For a planning step: about what a side's payloads take in the join.
+    pub fn payload_bytes(&self, side: Side) -> Result<u64> {
+        let read =
+            JobReport::load(&format!("records-{}", side.name()))?.counter(PAYLOAD_BYTES_COUNTER);
+        // A term's number takes a third of what its feature and weight will.
+        Ok(read * if self.has_terms() { 3 } else { 1 })
     }
 
     /// Whether the first job writes originals.

@@ -20,6 +20,7 @@ use crate::streaming::{Kind, Pack, Writer, count};
 pub const RECORDS_COUNTER: &str = "records";
 pub const MEMBERS_COUNTER: &str = "members of sets";
 pub const SHORT_TEXTS_COUNTER: &str = "texts shorter than a run";
+pub const PAYLOAD_BYTES_COUNTER: &str = "bytes of payloads";
 pub const ORIGINAL_BYTES_COUNTER: &str = "bytes of originals";
 
 /// Writes one split's records as batches, then its summary.
@@ -250,6 +251,10 @@ impl<'a, T: Serialize + ?Sized> RecordSink<'a, T> {
 
     /// Ends the current batch, full or not.
     pub fn write_batch(&mut self) -> Result<()> {
+        count(
+            PAYLOAD_BYTES_COUNTER,
+            self.batch.records.encoded_bytes() as u64,
+        );
         write(self.output, BATCH, &mut self.batch)
     }
 

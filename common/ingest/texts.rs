@@ -1,14 +1,16 @@
 //! Texts: a file's lines, or columns of a table.
 
 use anyhow::{Result, bail, ensure};
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use serde::Serialize;
 
-use super::text::Collector;
-use super::{InputSettings, Location, Place, RecordSink, Source};
+use super::reading::SURVEY_FILE;
+use super::text::{Collector, Terms};
+use super::{InputSettings, Place, RecordSink, Source};
 use crate::base::wording::quoted;
 use crate::formats::file::InputFile;
 use crate::formats::table::{NUMBERS_ARE_NO_TEXT, NamedTable, Portion, Row, is_missing};
+use crate::streaming::codec;
 
 /// The column that is read when the user names none.
 const DEFAULT_COLUMN: &str = "text";
@@ -16,21 +18,28 @@ const DEFAULT_COLUMN: &str = "text";
 pub struct TextReader<'a> {
     settings: &'a InputSettings,
     source: &'a Source,
+    /// The columns to compare, unless that is the default one.
+    columns: Vec<String>,
     placeholders: Vec<String>,
 }
 
 impl<'a> TextReader<'a> {
-    pub fn new(settings: &'a InputSettings, source: &'a Source) -> Self {
+    pub fn new(settings: &'a InputSettings, source: &'a Source) -> Result<Self> {
         let placeholders = settings
             .ignore_values
             .iter()
             .map(|value| value.trim().chars().flat_map(char::to_lowercase).collect())
             .collect();
-        Self {
+        let columns = match settings.compares_common_columns {
+            true => codec::load(SURVEY_FILE)?,
+            false => source.text.clone(),
+        };
+        Ok(Self {
             settings,
             source,
+            columns,
             placeholders,
-        }
+        })
     }
 
     pub fn read_lines<C: Collector>(
@@ -52,7 +61,10 @@ impl<'a> TextReader<'a> {
                     let row = self.settings.keep_rows.then_some(text);
                     sink.keep_original(|| text.into(), row);
                     let text = self.compared(text, sink);
-                    push(None, text, location, collector, sink)?;
+                    sink.count_text(text);
+                    collector.start_record();
+                    collector.add_text(text);
+                    collector.end_record(None, location, sink)?;
                 }
                 Err(ref reason) => sink.reject(location(), reason)?,
             }
@@ -69,12 +81,7 @@ impl<'a> TextReader<'a> {
         collector: &mut C,
         sink: &mut RecordSink<C::Payload>,
     ) -> Result<()> {
-        let Source {
-            text,
-            id,
-            table: options,
-            ..
-        } = self.source;
+        let (text, id, options) = (&self.columns, &self.source.id, &self.source.table);
         let default = [if options.header == Some(false) {
             "1"
         } else {
@@ -82,7 +89,9 @@ impl<'a> TextReader<'a> {
         }
         .to_owned()];
         let names = if text.is_empty() { &default[..] } else { text };
-        let wanted = names.iter().chain(id).cloned().collect_vec();
+        let wanted = chain!(names, id, &self.settings.within)
+            .cloned()
+            .collect_vec();
         let (format, keeps_rows) = (
             self.source.table_format(place.name()),
             self.settings.keep_rows,
@@ -110,7 +119,9 @@ impl<'a> TextReader<'a> {
                 quoted(&table.header()[column])
             );
         }
-        let id = id.as_ref().map(|name| table.column(name)).transpose()?;
+        let [id, within] =
+            [id, &self.settings.within].map(|name| name.as_ref().map(|name| table.column(name)));
+        let (id, within) = (id.transpose()?, within.transpose()?);
         let shown = if keeps_rows {
             table.own_header().len()
         } else {
@@ -141,14 +152,27 @@ impl<'a> TextReader<'a> {
                 row.shown_cells().take(shown),
             );
             sink.keep_json(&row.json);
+            collector.start_record();
+            if let Some(column) = within {
+                let value = row.typed(column).shown();
+                collector.confine_to(&caseless::default_case_fold_str(value.trim()));
+            }
+            let weighs_cells = self.settings.terms == Terms::Cells;
             text.clear();
             for cell in &cells {
                 let cell = self.compared(cell, sink);
                 let is_edge = text.is_empty() || cell.is_empty();
                 text.extend([if is_edge { "" } else { " " }, cell]);
+                if weighs_cells {
+                    collector.add_text(cell);
+                }
             }
+            if !weighs_cells {
+                collector.add_text(&text);
+            }
+            sink.count_text(&text);
             let id = id.map(|column| row.typed(column).shown());
-            push(id.as_deref(), &text, location, collector, sink)?;
+            collector.end_record(id.as_deref(), location, sink)?;
         }
         sink.passed_lines(table.passed_lines());
         Ok(())
@@ -174,17 +198,4 @@ impl<'a> TextReader<'a> {
         };
         self.placeholders.iter().any(is_same)
     }
-}
-
-fn push<C: Collector>(
-    id: Option<&str>,
-    text: &str,
-    location: impl FnOnce() -> Location,
-    collector: &mut C,
-    sink: &mut RecordSink<C::Payload>,
-) -> Result<()> {
-    sink.count_text(text);
-    collector.start_record();
-    collector.add_text(text);
-    collector.end_record(id, location, sink)
 }

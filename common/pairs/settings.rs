@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::round::Round;
 use super::score::Scoring;
+use super::sides::Sides;
 use crate::base::events::Event;
 use crate::base::wording::counted;
 use crate::base::{Resources, plan_file};
@@ -52,13 +53,28 @@ pub struct JoinPlan<S> {
     pub measure: S,
     #[serde(skip)]
     pub round: Round,
+    #[serde(skip)]
+    pub sides: Sides,
 }
 
 impl<S: DeserializeOwned> JoinPlan<S> {
     pub fn load() -> Result<Self> {
         let plan: Self = plan_file::load()?;
         let round = Round::load(plan.join.loosest_threshold())?;
-        Ok(Self { round, ..plan })
+        let sides = Sides::load()?;
+        Ok(Self {
+            round,
+            sides,
+            ..plan
+        })
+    }
+
+    /// The tasks of a join that is about `seconds` of work for one core.
+    pub fn reducers_for(&self, seconds: f64) -> u32 {
+        match self.sides.broadcast {
+            Some(_) => 1,
+            None => self.resources.reducers_for(seconds),
+        }
     }
 
     /// For a similarity: sets the threshold of a round of `--top`.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::best::{BestPairs, Standing};
 use super::load::write_load;
 use super::round::{CLEAR_COUNTER, PRINTING_MARGIN, is_clear};
-use super::{JoinPlan, JoinSettings, Needed};
+use super::{JoinPlan, JoinSettings, Needed, Sides};
 use crate::base::job_report::JobReport;
 use crate::records::Label;
 use crate::streaming::{Kind, Pack, Writer, count};
@@ -31,6 +31,7 @@ pub struct Pair {
 /// Where a join's reducer puts its pairs. It leaves out some that cannot reach the answer.
 pub struct PairWriter<'a> {
     settings: &'a JoinSettings,
+    sides: Sides,
     best: Option<BestPairs>,
     /// With `--top`, the join's threshold.
     threshold: Option<f64>,
@@ -46,6 +47,7 @@ impl<'a> PairWriter<'a> {
         let places = settings.top().or(settings.pairs_of_each());
         Self {
             settings,
+            sides: plan.sides,
             best: places.map(|places| BestPairs::new(places, plan.resources.memory / 32)),
             threshold: settings.top().map(|_| plan.round.threshold),
             pack: Pack::default(),
@@ -62,6 +64,9 @@ impl<'a> PairWriter<'a> {
         right: &Label,
         score: f64,
     ) -> Result<()> {
+        if self.sides.is_reflection(left.row, right.row) {
+            return Ok(());
+        }
         let (scale, is_mutual) = (
             self.settings.scoring.scale,
             self.settings.matches_both_ways(),

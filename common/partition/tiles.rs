@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::sample::mix;
 use crate::records::Side;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -23,6 +24,11 @@ pub struct Tile {
 pub struct Places {
     pub side: Side,
     range: Range<f64>,
+}
+
+/// A place that is well mixed, so that sorted input does not put all its pairs on the diagonal.
+pub fn place_of(row: u64) -> f64 {
+    (mix(row) >> 11) as f64 / (1u64 << 53) as f64
 }
 
 impl Places {
@@ -62,6 +68,14 @@ pub fn of_triangle(count: u32) -> Vec<Tile> {
         }));
     }
     tiles
+}
+
+/// For a join of two sides in one task, whose members are those of `side`.
+pub fn around(side: Side) -> Vec<Tile> {
+    of_rectangle(
+        1,
+        [Side::Left, Side::Right].map(|each| (each != side).into()),
+    )
 }
 
 /// For a join of two sides with these numbers of records. The smaller side's are the members.

@@ -75,6 +75,15 @@ pub struct Label {
 }
 
 impl Origin {
+    /// Where a split of the left side stands on the right. No real file's name has a NUL.
+    pub fn mirrored(&self) -> Self {
+        Self {
+            side: Side::Right,
+            file: format!("\0{}", self.file),
+            start: self.start,
+        }
+    }
+
     /// The split that this map task reads.
     pub fn of_this_task(side: Side) -> Result<Self> {
         Ok(Self {

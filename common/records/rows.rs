@@ -17,10 +17,11 @@ pub struct Rows {
     starts: BTreeMap<Origin, Start>,
     totals: [u64; 2],
     skipped: Vec<(Side, u64)>,
+    first_mirrored: Option<u64>,
     headers: [Option<Vec<String>>; 2],
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Start {
     row: u64,
     /// In the splits before it in its file.
@@ -40,6 +41,40 @@ impl Rows {
         let row = *total;
         self.starts.insert(origin, Start { row, earlier_lines });
         *total += records;
+    }
+
+    /// Numbers a copy of the left side after the right side's own records. One join then compares new
+    /// records with known ones and with each other, but no known one with another.
+    pub fn mirror_left(&mut self) {
+        let known = self.total(Side::Right);
+        let left = self
+            .starts
+            .iter()
+            .filter(|(origin, _)| origin.side == Side::Left);
+        let mirrored = left.map(|(origin, &start)| {
+            (
+                origin.mirrored(),
+                Start {
+                    row: known + start.row,
+                    ..start
+                },
+            )
+        });
+        self.starts.extend(mirrored.collect::<Vec<_>>());
+        self.totals[Side::Right as usize] += self.total(Side::Left);
+        self.first_mirrored = Some(known);
+    }
+
+    pub fn first_mirrored(&self) -> Option<u64> {
+        self.first_mirrored
+    }
+
+    /// The record that a row stands for.
+    pub fn unmirrored(&self, side: Side, row: u64) -> (Side, u64) {
+        match self.first_mirrored {
+            Some(first) if side == Side::Right && row >= first => (Side::Left, row - first),
+            _ => (side, row),
+        }
     }
 
     /// Returns the side's first header, which is this one if it had none.

@@ -2,13 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::iter;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
 use super::pieces::{Assembler, Piece};
-use super::{Kind, Line, RawLines};
+use super::{Kind, Line, Pack, RawLines};
 
 /// Reads whole lines, however the writer cut them. It holds one at a time, so a group may be of
 /// any size.
@@ -115,6 +117,17 @@ impl Reader {
             Some(line) if line.key() == key.as_bytes() => self.next_value(kind),
             _ => Ok(None),
         }
+    }
+
+    /// Every value in the packs of this kind.
+    pub fn values_in_packs<T: DeserializeOwned>(
+        mut self,
+        kind: Kind<Pack<T>>,
+    ) -> impl Iterator<Item = Result<T>> {
+        let packs = iter::from_fn(move || self.next_value(kind).transpose());
+        packs
+            .map(|pack| pack?.iter().collect::<Result<Vec<_>>>())
+            .flatten_ok()
     }
 
     /// Reads to the end, whatever the input is.

@@ -28,7 +28,7 @@ pub struct Route {
     pub is_split_table: bool,
     /// It has ids, and several tasks read them.
     pub has_spread_ids: bool,
-    /// It is looked at first, to settle what the bins are.
+    /// It is looked at first, to settle what the columns or the bins are.
     pub is_surveyed: bool,
 }
 
@@ -65,7 +65,9 @@ pub fn of_sides(plan: &Plan, inputs: &[Input]) -> Result<Vec<Route>> {
             is_imported: !in_splits,
             is_split_table: in_splits && is_table,
             has_spread_ids: has_ids && has_several_tasks,
-            is_surveyed: (is_measured && histograms) || (has_several_tables && may_lead),
+            is_surveyed: settings.compares_common_columns
+                || (is_measured && histograms)
+                || (has_several_tables && may_lead),
         });
     }
     Ok(routes)

@@ -16,6 +16,7 @@ const FILES: &[(&str, &str)] = embedded![
     "scripts/chains/emd.sh",
     "scripts/chains/histograms.sh",
     "scripts/chains/jaccard.sh",
+    "scripts/chains/join.sh",
     "scripts/chains/records.sh",
     "scripts/engines/hadoop.sh",
     "scripts/engines/hadoop/client.sh",

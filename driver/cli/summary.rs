@@ -9,6 +9,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 use simjoin::answer::groups::{GROUPS_COUNTER, UNCONFIRMED_COUNTER};
+use simjoin::answer::link::{UNCLEAR_COUNTER, WEAK_COUNTER};
 use simjoin::answer::repeats::REPEATS_COUNTER;
 use simjoin::answer::{LINES_COUNTER, Mode};
 use simjoin::base::job_report::JobReport;
@@ -16,8 +17,10 @@ use simjoin::base::json_file;
 use simjoin::base::wording::{counted, quoted, with_commas};
 use simjoin::ingest::ids::REPEATED_IDS_COUNTER;
 use simjoin::ingest::photos::kinds::Kind;
+use simjoin::ingest::reading::SURVEY_FILE;
 use simjoin::ingest::{InputSummary, SUMMARY_FILE};
 use simjoin::pairs::{PAIRS_COUNTER, UNLISTED_COUNTER};
+use simjoin::streaming::codec;
 
 use crate::call::Call;
 
@@ -31,7 +34,12 @@ pub struct Summary {
     /// `--unique` lists the photos that it could not read.
     #[serde(skip)]
     keeps_bad_records: bool,
-    /// Those that the join found, or with `--top` and `--neighbors` those that are listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub links: Option<Links>,
+    /// The columns that both tables have, where those were compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    compared_columns: Option<Vec<String>>,
+    /// Those that the join found, or with `--top`, `--neighbors` and `--link` those that are picked.
     pairs: u64,
     /// Of the answer, without a header.
     lines: u64,
@@ -55,20 +63,36 @@ pub struct Summary {
     jobs: Vec<JobReport>,
 }
 
+#[derive(Serialize)]
+pub struct Links {
+    kept: u64,
+    unclear: u64,
+    weak: u64,
+}
+
 impl Summary {
     pub fn collect(call: &Call, scratch: &Path, reports: Vec<Result<JobReport>>) -> Result<Self> {
         let mode = call.plan.output.mode;
         let jobs: Vec<JobReport> = reports.into_iter().collect::<Result<_>>()?;
         let total = |counter| jobs.iter().map(|job| job.counter(counter)).sum();
+        let links = jobs.iter().find(|job| job.name == "link").map(|job| Links {
+            kept: job.counter(PAIRS_COUNTER),
+            unclear: job.counter(UNCLEAR_COUNTER),
+            weak: job.counter(WEAK_COUNTER),
+        });
+        let columns = (call.plan.input.compares_common_columns)
+            .then(|| codec::load(scratch.join(SURVEY_FILE)));
         Ok(Self {
             is_table: call.ground_table.is_some(),
             mode,
             keeps_bad_records: call.plan.input.photos().is_some(),
-            pairs: total(if mode.picks_best() {
-                LINES_COUNTER
-            } else {
-                PAIRS_COUNTER
-            }),
+            pairs: match &links {
+                Some(links) => links.kept,
+                None if mode.picks_best() => total(LINES_COUNTER),
+                None => total(PAIRS_COUNTER),
+            },
+            links,
+            compared_columns: columns.transpose()?,
             lines: total(LINES_COUNTER),
             groups: matches!(mode, Mode::Groups { .. }).then(|| total(GROUPS_COUNTER)),
             input: json_file::load(scratch.join(SUMMARY_FILE))?,
@@ -117,6 +141,18 @@ impl Summary {
         line += &format!(" in {:.2} s", elapsed.as_secs_f64());
         if is_unique {
             line += &self.removals();
+        }
+        if let Some(Links { unclear, weak, .. }) = self.links {
+            line += &format!("; dropped {} as unclear", with_commas(unclear));
+            if weak > 0 {
+                line += &format!(" and {} as weak", with_commas(weak));
+            }
+        }
+        if let Some(columns) = &self.compared_columns {
+            line += &format!(
+                "; compared {}",
+                columns.iter().map(|name| quoted(name)).join(", ")
+            );
         }
         if let Some(records) = self.records_with_unlisted_pairs {
             let copies = counted(records.get(), "near copy");
@@ -168,9 +204,12 @@ impl Summary {
         let skipped = if self.keeps_bad_records {
             0
         } else {
-            self.input.skipped
+            self.input.input_skipped
         };
-        let removed = self.input.records.saturating_sub(self.lines + skipped);
+        let removed = self
+            .input
+            .input_records
+            .saturating_sub(self.lines + skipped);
         let (all, copies) = (with_commas(removed), with_commas(self.repeats));
         match (removed, self.repeats) {
             (0, _) => String::new(),
@@ -190,7 +229,15 @@ impl Summary {
             with_commas(self.lines),
             counted(self.input.records, "record"),
         );
+        let own_records = counted(self.input.input_records, "record");
         match self.mode {
+            _ if self.links.is_some() => {
+                format!(
+                    "{} of {} linked",
+                    with_commas(self.pairs),
+                    with_commas(self.input.input_records)
+                )
+            }
             _ if self.is_table => counted(self.lines, "histogram"),
             Mode::Pairs | Mode::Top(_) => {
                 format!("{} among {records}", counted(self.pairs, "pair"))
@@ -200,11 +247,11 @@ impl Summary {
             Mode::Groups { .. } => {
                 let groups = counted(self.groups.unwrap_or(0), "group");
                 format!(
-                    "{groups} with {} among {records}",
+                    "{groups} with {} among {own_records}",
                     counted(self.lines, "member")
                 )
             }
-            Mode::Unique => format!("kept {lines} of {records}"),
+            Mode::Unique => format!("kept {lines} of {own_records}"),
         }
     }
 }

@@ -61,7 +61,7 @@ fn add_input(variables: &mut Assignments, input: &InputSettings, routes: &[Route
     variables.set("input_split_tables", sides(|route| route.is_split_table));
     // The sides with ids that several tasks read.
     variables.set("input_with_ids", sides(|route| route.has_spread_ids));
-    // The sides that are looked at first, to settle what the bins are.
+    // The sides that are looked at first, to settle what the columns or the bins are.
     variables.set("input_surveyed", sides(|route| route.is_surveyed));
     // The records are measurements, whose rows are gathered by id.
     variables.set_flag("input_is_gathered", input.measurements().is_some());
@@ -96,6 +96,13 @@ fn add_answer(
     };
     // What the answer lists.
     variables.set("answer_mode", mode);
+    // It starts from one-to-one links.
+    variables.set_flag("answer_links", output.link.is_some());
+    // It groups new records, and the right side's are known.
+    variables.set_flag(
+        "answer_has_known",
+        output.mode.forms_groups() && !join.is_self_join,
+    );
     // Equal records are joined once.
     variables.set_flag("answer_is_distinct", output.distinct);
     // --show and --report.

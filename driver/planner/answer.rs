@@ -4,12 +4,12 @@ use anyhow::{Context, Result};
 use clap::Subcommand;
 use simjoin::answer::distinct::{REPEATS_FILE, RepeatedRows};
 use simjoin::answer::report::{BANDS_FILE, Bands};
-use simjoin::answer::{AnswerPlan, LINES_COUNTER, Mode, groups, repeats, sort};
+use simjoin::answer::{AnswerPlan, LINES_COUNTER, Mode, groups, link, repeats, sort};
 use simjoin::base::job_report::JobReport;
 use simjoin::ingest::RECORDS_COUNTER;
 use simjoin::pairs::round::Round;
-use simjoin::pairs::{PAIRS_COUNTER, pairs_written};
-use simjoin::records::{Rows, Side};
+use simjoin::pairs::{PAIRS_COUNTER, Sides, pairs_written};
+use simjoin::records::{ROWS_FILE, Rows, Side};
 use simjoin::streaming::codec;
 
 use crate::datasets::fetched;
@@ -20,6 +20,12 @@ pub enum Step {
     Repeats,
     /// Mark the rows that are repeats
     Distinct,
+    /// Choose a side that is small enough to travel as a side file
+    Sides,
+    /// Print that side, or `none`
+    Broadcast,
+    /// Check that one task can link the records
+    LinkRoom,
     /// For --top: start another round and print its number, unless the job JOIN found enough pairs
     Round { join: Option<String> },
     /// Check the number of pairs that the job JOIN found
@@ -46,13 +52,24 @@ pub fn run(step: Step) -> Result<()> {
             println!("{}", repeats::reducers(resources, records));
         }
         Step::Distinct => {
-            let rows = Rows::load()?;
+            let mut rows = Rows::load()?;
             if output.mode.forms_groups() {
                 groups::check_size(plan, rows.total(Side::Left))?;
             }
             let repeated = RepeatedRows::collect(resources, &rows, &mut fetched(&["repeats"])?)?;
             codec::save(REPEATS_FILE, &repeated)?;
+            if plan.has_known() {
+                rows.mirror_left();
+                codec::save(ROWS_FILE, &rows)?;
+            }
         }
+        Step::Sides => {
+            let [left, right] =
+                [Side::Left, Side::Right].map(|side| plan.input.payload_bytes(side));
+            Sides::choose(resources, &Rows::load()?, [left?, right?])?;
+        }
+        Step::Broadcast => println!("{}", Sides::load()?.broadcast.map_or("none", Side::name)),
+        Step::LinkRoom => link::check_size(resources, &Rows::load()?)?,
         Step::Round { join } => {
             let latest = join.as_deref().map(JobReport::load).transpose()?;
             let count = plan.join.top().context("rounds are for --top")?;

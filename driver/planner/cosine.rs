@@ -43,6 +43,9 @@ pub fn run(step: Step) -> Result<()> {
 fn partition(vectors: &[String]) -> Result<()> {
     let (mut plan, rows) = (CosinePlan::load()?, Rows::load()?);
     plan.step_down(&rows)?;
+    if plan.measure.has_chosen_segments() {
+        plan.sides.shuffle_both()?;
+    }
     let mut features = fetched(&["features"])?;
     let tiles = if planning::is_dense(&JobReport::load("features")?) {
         let sides = features.next_value(SIDES)?;

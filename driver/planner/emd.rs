@@ -61,6 +61,9 @@ fn run_in(mut context: Context<impl MetricSpace>, step: Step) -> Result<()> {
                 room,
                 &cells,
             );
+            if routes.reducer_of_block.len() > 1 {
+                context.plan.sides.shuffle_both()?;
+            }
             println!("{}", routes.reducers);
             codec::save(ROUTES_FILE, &routes)
         }

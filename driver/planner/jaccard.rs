@@ -13,7 +13,7 @@ use crate::datasets::fetched;
 #[derive(Subcommand)]
 pub enum Step {
     /// Print one in how many batches are to be sampled
-    SampleStep,
+    Sampling,
     /// Print how many reducers are to count the sample's members
     SampleReducers,
     /// Order the members by how common the sample shows them to be
@@ -29,7 +29,7 @@ pub enum Step {
 pub fn run(step: Step) -> Result<()> {
     let mut plan = JaccardPlan::load()?;
     match step {
-        Step::SampleStep => println!("{}", common::step(&plan)?),
+        Step::Sampling => println!("{}", common::step(&plan)?),
         Step::SampleReducers => println!("{}", common::reducers(&plan)?),
         Step::Order => {
             let order = Order::collect(&plan.resources, || fetched(&["common"]))?;

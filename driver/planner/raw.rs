@@ -8,7 +8,7 @@ use itertools::Itertools;
 use simjoin::answer::histograms::GROUND_TABLE_FILE;
 use simjoin::ingest::measurements::{self, Grid, gather};
 use simjoin::ingest::reading::SURVEY_FILE;
-use simjoin::ingest::{IngestPlan, Raw, bin_order};
+use simjoin::ingest::{IngestPlan, Raw, bin_order, common_columns};
 use simjoin::measures::emd::ground::{Ground, Points};
 use simjoin::measures::emd::jobs::GROUND_FILE;
 use simjoin::records::Side;
@@ -18,8 +18,9 @@ use crate::datasets::fetched;
 
 #[derive(Subcommand)]
 pub enum Step {
-    /// From the fetched surveys, choose the bins for measurements, or the order of a table's bins
-    Bins { surveys: Vec<String> },
+    /// From the fetched surveys, choose the columns to compare, the order of a table's bins, or the bins
+    /// for measurements
+    Survey { surveys: Vec<String> },
     /// Print how many reducers are to gather a side's measurements
     Gatherers { side: Side },
     /// Write the bins as CSV, or for values that wrap around the costs between them
@@ -29,11 +30,15 @@ pub enum Step {
 pub fn run(step: Step) -> Result<()> {
     let plan = IngestPlan::load()?;
     match step {
-        Step::Bins { surveys } if plan.input.raw.is_none() => codec::save(
+        Step::Survey { surveys } if plan.input.compares_common_columns => codec::save(
+            SURVEY_FILE,
+            &common_columns::choose(&plan.input, &mut fetched(&surveys)?)?,
+        ),
+        Step::Survey { surveys } if plan.input.raw.is_none() => codec::save(
             SURVEY_FILE,
             &bin_order::first_names(&mut fetched(&surveys)?)?,
         ),
-        Step::Bins { surveys } => {
+        Step::Survey { surveys } => {
             let grid = measurements::choose_grid(&plan.input, &mut fetched(&surveys)?)?;
             codec::save(GROUND_FILE, &ground_of(&grid)?)?;
             codec::save(SURVEY_FILE, &grid)

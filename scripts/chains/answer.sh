@@ -1,65 +1,16 @@
-# What every chain does around the join: collapse repeats before it, and write the answer after it.
+# What every chain does after its join: from pairs to the answer.
 # shellcheck shell=bash disable=SC2154
 
-# The dataset of the join's pairs, what the user is told of that job, and the dataset from which the
-# rows were numbered.
-joined='join'
-joining='finding pairs'
-summaries=
-from_repeats=()
 from_copies=()
 
-# Numbers the rows by the split summaries in dataset $1, unless that is done, and fetches it.
-number_rows() {
-  engine_fetch "$1"
-  [[ -z $summaries ]] || return 0
-  plan rows "$1"
-  summaries=$1
-}
-
-# Marks the repeats in the side file repeats.bin, if the options ask for that.
-find_repeats() {
-  [[ -n $answer_is_distinct ]] || return 0
-  local reducers
-  plan_into reducers repeats
-  job repeats 'finding exact copies' "${from_records[@]}" --mapper simjoin-repeats-map \
-    --reducer simjoin-repeats-reduce --reducers "$reducers"
-  number_rows repeats
-  plan distinct
-  from_repeats=(--input repeats)
-}
-
-# Likewise, and replaces the records with a copy in which repeats are empty.
-# shellcheck disable=SC2034 # The chains read `records`.
-collapse_repeats() {
-  [[ -n $answer_is_distinct ]] || return 0
-  find_repeats
-  job distinct 'setting exact copies aside' "${from_records[@]}" --file rows.bin --file repeats.bin --mapper simjoin-distinct-map
-  records=(distinct) from_records=(--input distinct)
-}
-
-# Calls the chain's `find_pairs SUFFIX`, which joins at the plan's threshold in the job $joined.
-# With --top that may take several rounds, and the suffix tells their other jobs apart.
-# shellcheck disable=SC2034 # The chains read `joining`.
-run_join() {
-  if [[ $answer_mode != top ]]; then
-    find_pairs ''
-    return
-  fi
-  local round
-  chain_side_files+=(round.json)
-  plan_into round round
-  while [[ -n $round ]]; do
-    joined=join-$round joining="finding pairs, round $round"
-    find_pairs "-$round"
-    plan_into round round "$joined"
-  done
-}
-
 write_answer() {
-  local listing=("${from_records[@]}")
-  [[ -z $input_keeps_originals ]] || listing=("${from_originals[@]}")
-  local answer=sort reducers=1
+  local answer=sort reducers=1 listing=(--input "$records-left")
+  [[ -z $input_keeps_originals ]] || listing=(--input records-left)
+  if [[ -n $answer_links ]]; then
+    plan link-room
+    job link 'linking the records' --input "$joined" --file rows.bin --mapper cat --reducer simjoin-link-reduce
+    joined='link'
+  fi
   if [[ $answer_mode == groups ]]; then
     answer=groups
     plan pairs "$joined"
@@ -107,7 +58,7 @@ confirm_copies() {
 # A pair meets each of its records in a job that sorts by that end.
 write_pairs() {
   local pairs=$joined details=(${from_repeats[@]+"${from_repeats[@]}"}) header=() detail=counts
-  [[ -z $answer_shows_records ]] || details+=("${listing[@]}") detail=texts
+  [[ -z $answer_shows_records ]] || details+=("${from_originals[@]}") detail=texts
   # Hadoop ignores what a task without input writes, and the summaries are always there.
   [[ -z $answer_has_header ]] || header=(--input "$summaries")
 
@@ -161,8 +112,11 @@ gather_report() {
   # Where repeats were collapsed, the summaries' dataset lists them too.
   local inputs=(--input "$joined" --input "$summaries") pairs=$joined scores=
   if [[ $answer_mode == top || $answer_mode == neighbors ]]; then
-    inputs+=(--input top) pairs=top scores=worst
-    job worst 'finding the range of the scores' --input top --mapper 'simjoin-pick-map --kind 2'
+    inputs+=(--input top) pairs=top
+  fi
+  if [[ $pairs == top || -n $answer_links ]]; then
+    scores=worst
+    job worst 'finding the range of the scores' --input "$pairs" --mapper 'simjoin-pick-map --kind 2'
     engine_fetch worst
   fi
   if [[ -n $answer_groups_photos ]]; then

@@ -3,6 +3,7 @@
 
 source scripts/chains/common.sh
 source scripts/chains/records.sh
+source scripts/chains/join.sh
 source scripts/chains/answer.sh
 
 read_records
@@ -14,7 +15,7 @@ number_rows features
 
 # The paper's own methods are centralised: they read every vector.
 if [[ $run_partition != sampled ]]; then
-  for dataset in "${records[@]}"; do engine_fetch "$dataset"; done
+  for dataset in $joined_left $joined_right; do engine_fetch "$dataset"; done
 fi
 
 route_by_pilots() {
@@ -28,19 +29,18 @@ join_segments() {
   local stages=simjoin-inter-reduce
   when "$reducers" pilots route_by_pilots
   [[ $input_sides != left ]] || stages="simjoin-intra-reduce | $stages"
-  job "$joined" "$joining" "${from_records[@]}" --file rows.bin --file layout.bin \
-    --mapper simjoin-index-map --reducer "$stages" --reducers "$reducers"
+  join_job "$joined" "$joining" simjoin-index-map "$stages" --file rows.bin --file layout.bin
 }
 
 join_tiles() {
   plan_into reducers tiles
-  job "$joined" "$joining" "${from_records[@]}" --file rows.bin --file tiles.bin \
-    --mapper simjoin-tiles-map --reducer simjoin-tiles-reduce --reducers "$reducers"
+  join_job "$joined" "$joining" simjoin-tiles-map simjoin-tiles-reduce --file rows.bin --file tiles.bin
 }
 
 find_pairs() {
   local pilots=pilots$1 reducers
-  plan_into reducers partition "${records[@]}"
+  # shellcheck disable=SC2086 # A side may be several datasets.
+  plan_into reducers partition "$joined_left" $joined_right
   either "$reducers" tiles join_tiles join_segments
 }
 

@@ -3,6 +3,7 @@
 
 source scripts/chains/common.sh
 source scripts/chains/records.sh
+source scripts/chains/join.sh
 source scripts/chains/answer.sh
 
 read_records
@@ -12,19 +13,16 @@ job domain 'sampling the records' "${from_records[@]}" --file ground.bin \
   --mapper simjoin-domain-map --combiner 'simjoin-domain-reduce --combine' --reducer simjoin-domain-reduce
 number_rows domain
 
-# join_cells NAME DOING PASS OPTION...
-join_cells() {
-  job "$1" "$2" "${@:4}" --file rows.bin --file ground.bin --file layout.bin --file routes.bin \
-    --mapper "simjoin-route-map --pass $3" --reducer "simjoin-refine-reduce --pass $3" --reducers "$reducers"
-}
+for_routes=(--file rows.bin --file ground.bin --file layout.bin --file routes.bin)
 
 seek_pairs() {
-  join_cells "$joined" "$joining" pairs "${from_records[@]}"
+  join_job "$joined" "$joining" 'simjoin-route-map --pass pairs' 'simjoin-refine-reduce --pass pairs' "${for_routes[@]}"
 }
 
 seek_nearest() {
-  join_cells near 'finding matches nearby' near "${from_records[@]}"
-  join_cells "$joined" 'finding matches farther off' far --input near
+  join_job near 'finding matches nearby' 'simjoin-route-map --pass near' 'simjoin-refine-reduce --pass near' "${for_routes[@]}"
+  job "$joined" 'finding matches farther off' --input near "${for_routes[@]}" --mapper 'simjoin-route-map --pass far' \
+    --reducer 'simjoin-refine-reduce --pass far' --reducers "$reducers"
 }
 
 find_pairs() {

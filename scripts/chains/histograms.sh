@@ -3,7 +3,7 @@
 
 source scripts/chains/common.sh
 source scripts/chains/records.sh
-source scripts/chains/answer.sh
+source scripts/chains/join.sh
 
 read_records
 

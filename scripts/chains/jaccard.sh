@@ -3,20 +3,21 @@
 
 source scripts/chains/common.sh
 source scripts/chains/records.sh
+source scripts/chains/join.sh
 source scripts/chains/answer.sh
 
 read_records
 find_repeats
 
-plan_into step sample-step
+plan_into step sampling
 plan_into reducers sample-reducers
 job common 'finding common runs' "${from_records[@]}" --mapper "simjoin-common-map --step $step" \
   --reducer simjoin-common-reduce --reducers "$reducers"
 number_rows common
 plan order
 
-from_sets=("${from_records[@]}" --file rows.bin --file order.bin)
-[[ -z $answer_is_distinct ]] || from_sets+=(--file repeats.bin)
+for_sets=(--file rows.bin --file order.bin)
+[[ -z $answer_is_distinct ]] || for_sets+=(--file repeats.bin)
 
 cluster_all() {
   plan_into reducers clusters
@@ -25,7 +26,7 @@ cluster_all() {
 cluster_by_links() {
   local buckets
   plan_into buckets buckets
-  job "keys$suffix" 'matching rare runs' "${from_sets[@]}" --mapper "simjoin-keys-map --buckets $buckets" \
+  job "keys$suffix" 'matching rare runs' "${from_records[@]}" "${for_sets[@]}" --mapper "simjoin-keys-map --buckets $buckets" \
     --reducer simjoin-keys-reduce --reducers "$reducers"
   job "links$suffix" 'finding candidates' --input "keys$suffix" --file rows.bin --mapper simjoin-links-map \
     --reducer simjoin-links-reduce --reducers "$reducers"
@@ -37,8 +38,7 @@ find_pairs() {
   local suffix=$1 reducers
   plan_into reducers linking
   either "$reducers" none cluster_all cluster_by_links
-  job "$joined" "$joining" "${from_sets[@]}" --file layout.bin --file clusters.bin \
-    --mapper simjoin-sets-map --reducer simjoin-sets-reduce --reducers "$reducers"
+  join_job "$joined" "$joining" simjoin-sets-map simjoin-sets-reduce "${for_sets[@]}" --file layout.bin --file clusters.bin
 }
 
 run_join

@@ -1,12 +1,11 @@
 # The start of every chain: from the user's files to batches of records.
 # shellcheck shell=bash disable=SC2154
 
-# Parses each side once. Afterwards `records` names the datasets, and `from_records` holds the
-# options that make them a job's input. `from_originals` does so for the records as they were typed.
+# Parses each side once. Afterwards the datasets $records-SIDE hold the payloads, and records-SIDE the
+# records as they were typed. `from_records` and `from_originals` make either a job's input.
 read_records() {
   local side name from_ids=() for_readers=()
-  records=() from_records=()
-  [[ -z $input_surveyed ]] || settle_bins
+  [[ -z $input_surveyed ]] || survey_input
   for side in $input_sides; do
     name=input_name_$side
     [[ $side == left || -z $input_seeks_left ]] || note_sought
@@ -15,9 +14,8 @@ read_records() {
     else
       read_job "records-$side" "reading ${!name}" '' ${for_readers[@]+"${for_readers[@]}"}
     fi
-    records+=("records-$side")
-    from_records+=(--input "records-$side")
   done
+  use_records records
   from_originals=("${from_records[@]}")
 
   if [[ -n $input_with_ids ]]; then
@@ -25,6 +23,13 @@ read_records() {
     job ids 'checking the ids' "${from_ids[@]}" --mapper 'simjoin-pick-map --kind I' --reducer simjoin-ids-reduce
   fi
   [[ -z $input_has_terms ]] || weigh_terms
+}
+
+# Makes the datasets $1-SIDE the records.
+use_records() {
+  local side
+  records=$1 from_records=()
+  for side in $input_sides; do from_records+=(--input "$records-$side"); done
 }
 
 # read_job NAME DOING FLAGS [OPTION]...: a job whose mappers read the files of $side.
@@ -73,13 +78,13 @@ gather_measurements() {
     --reducer "simjoin-order-reduce --side $side" --reducers "$reducers"
 }
 
-# Finds the order of the bins in tables of histograms. For measurements, it chooses the bins from the
-# values on both sides, and writes ground.bin too.
-settle_bins() {
+# Finds the columns that two tables share, or the order of the bins in tables of histograms. For
+# measurements, it chooses the bins from the values on both sides, and writes ground.bin too.
+survey_input() {
   local side name surveys=()
   for side in $input_surveyed; do
     name=input_name_$side
-    local surveying=("survey-$side" "finding the bins of ${!name}" --survey)
+    local surveying=("survey-$side" "looking through ${!name}" --survey)
     if [[ -n $input_is_gathered ]]; then
       read_job "${surveying[@]}"
     else
@@ -88,7 +93,7 @@ settle_bins() {
     engine_fetch "survey-$side"
     surveys+=("survey-$side")
   done
-  plan bins "${surveys[@]}"
+  plan survey "${surveys[@]}"
   for_readers=(--file survey.bin)
 }
 
@@ -97,7 +102,7 @@ note_sought() {
   local size
   plan_into size left-size
   either "$size" small seek_fetched seek_anything
-  for_readers=(--file sought.bin)
+  for_readers+=(--file sought.bin)
 }
 
 seek_fetched() {
@@ -119,17 +124,22 @@ weigh_terms() {
   plan_into way terms-way
   when "$way" side-file weigh_in_mappers
   when "$way" shuffle weigh_in_reducers
-  records=(weigh) from_records=(--input weigh)
+  use_records weigh
 }
 
 weigh_in_mappers() {
+  local side
   engine_fetch terms
-  job weigh 'weighting terms' "${from_originals[@]}" --file fetched/terms --mapper simjoin-weigh-map
+  for side in $input_sides; do
+    job "weigh-$side" 'weighting terms' --input "records-$side" --file fetched/terms --mapper simjoin-weigh-map
+  done
 }
 
 weigh_in_reducers() {
-  local reducers
+  local side reducers
   plan_into reducers weigh
-  job weigh 'weighting terms' "${from_originals[@]}" --input terms --mapper "simjoin-weigh-map --reducers $reducers" \
-    --reducer simjoin-weigh-reduce --reducers "$reducers"
+  for side in $input_sides; do
+    job "weigh-$side" 'weighting terms' --input "records-$side" --input terms --reducers "$reducers" \
+      --mapper "simjoin-weigh-map --reducers $reducers" --reducer simjoin-weigh-reduce
+  done
 }

@@ -80,7 +80,7 @@ engine_discard() {
 
 # Makes dataset $1 readable as fetched/$1.
 engine_fetch() {
-  client_fs -get "$(<"datasets/$1")" "fetched/$1"
+  [[ -e fetched/$1 ]] || client_fs -get "$(<"datasets/$1")" "fetched/$1"
 }
 
 # Prints what a task runs, with URIs appended, to get those files on stdout.

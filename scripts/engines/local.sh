@@ -53,7 +53,7 @@ engine_discard() {
 
 # Makes dataset $1 readable as fetched/$1.
 engine_fetch() {
-  ln -s "$run_data/$1" "fetched/$1"
+  [[ -e fetched/$1 ]] || ln -s "$run_data/$1" "fetched/$1"
 }
 
 # Prints the command by which a task reads a file of the cluster. Here tasks open files themselves.

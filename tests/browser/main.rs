@@ -106,6 +106,19 @@ fn long_texts_show_where_they_differ() {
 }
 
 #[test]
+fn unclear_links_stand_above_their_rivals() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "id,name\nk,Kettle\nl,Desk lamp\n");
+    sandbox.write("b.csv", "id,name\n1,Kettles\n2,Desk lamp\n3,DESK LAMP\n");
+    let body = "return [texts('#weakest .id'), texts('#unclear .id'), texts('#outcome')];";
+    let seen = in_report(&sandbox, "cosine a.csv --with b.csv --id id --link", body);
+    assert_eq!(
+        seen,
+        json!([["k", "1"], ["l", "2", "l", "3"], ["1 of 2 linked"]])
+    );
+}
+
+#[test]
 fn both_histograms_of_a_pair_are_drawn() {
     let sandbox = Sandbox::new();
     sandbox.write("in.csv", "a,1,0,0,0\nb,0,1,0,0\n");

@@ -152,7 +152,7 @@ fn check(sandbox: &Sandbox, options: &str, expected: &str) {
         let differing = found
             .lines()
             .zip_longest(expected.lines())
-            .find(|both| both.clone().left() != both.clone().right());
+            .find(|both| both.left() != both.right());
         assert_eq!(differing, None, "{options} {plan}");
     }
 }

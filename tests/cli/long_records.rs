@@ -25,7 +25,7 @@ fn long_texts_survive_splits_and_shuffled_values() {
         .env("SIMJOIN_TEST_SHUFFLE", "1")
         .succeeds();
     assert!(answer == expected, "{answer:.200}");
-    for job in ["records-left", "weigh", "join", "sort"] {
+    for job in ["records-left", "weigh-left", "join", "sort"] {
         assert!(counter(&sandbox.json("stats.json"), job, "long lines") > 0);
     }
 }

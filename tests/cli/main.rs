@@ -14,6 +14,7 @@ mod faults;
 mod hadoop;
 mod hadoop_faults;
 mod jaccard;
+mod links;
 mod long_records;
 #[cfg(feature = "photos")]
 mod manual;

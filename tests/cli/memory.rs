@@ -79,8 +79,10 @@ fn the_stages_for_texts_keep_to_it() {
             "cosine INPUT --id id -t 0.8 --groups --show --report r.html",
             "cosine INPUT --id id -t 0.8 --show --neighbors 2",
             "cosine INPUT --id id --neighbors 2",
+            "cosine INPUT --with INPUT --id id -t 0.8 --groups",
+            "cosine INPUT --with small --id id --text text --link",
         ],
-        "attach-right digest distinct exhibits features groups ids join records-left repeats sort terms weigh",
+        "attach-right digest distinct-left exhibits features groups ids join link mirror records-left records-right repeats sort terms weigh-left weigh-right",
     );
 }
 
@@ -90,7 +92,7 @@ fn the_stages_for_sets_keep_to_it() {
     // Twins, and a crowd that is tied together by most of its words.
     let mut text = |row: usize| {
         let mut word = |at| {
-            if row % 4 == 0 && at < 90 {
+            if row.is_multiple_of(4) && at < 90 {
                 at
             } else {
                 random.u32(..)
@@ -153,7 +155,7 @@ fn the_stages_for_measurements_keep_to_it() {
             "emd INPUT --id id --value level --resolution 16 -t 0 --unique",
             "histograms INPUT --id id --value level --resolution 16 --bins bins.csv",
         ],
-        "cells distinct domain gather-left groups join records-left repeats summaries survey-left table",
+        "cells distinct-left domain gather-left groups join records-left repeats summaries survey-left table",
     );
 }
 
@@ -216,6 +218,6 @@ fn the_stages_for_photos_keep_to_it() {
     assert_folders_within_budget(
         &sandbox,
         &["emd INPUT -t 5 --unique"],
-        "candidates cells confirm distinct domain groups join records-left repeats",
+        "candidates cells confirm distinct-left domain groups join records-left repeats",
     );
 }

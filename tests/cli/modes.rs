@@ -350,6 +350,206 @@ fn groups_and_the_records_to_keep_are_those_of_the_plain_pairs() {
 }
 
 #[test]
+fn links_are_the_naive_ones_among_each_records_best_matches() {
+    for mut case in Case::all() {
+        let is_distance = case.join.starts_with("emd");
+        // Naming the runs keeps a table's cells from being cut in the way of links.
+        if case.join.starts_with("cosine") {
+            case.join = "cosine --id id --chars 3";
+        }
+        for threshold in [Some(case.threshold), None] {
+            let default = if is_distance { case.loosest } else { "0.3" };
+            let mut offered = HashMap::<_, usize>::new();
+            let mut pairs = case.best_first(case.pairs(threshold.unwrap_or(default), WITH));
+            pairs.retain(|pair| {
+                *offered
+                    .entry(pair.left)
+                    .and_modify(|count| *count += 1)
+                    .or_insert(1)
+                    <= 10
+            });
+
+            let score = |pair: &Pair| pair.score.parse::<f64>().unwrap();
+            let gap = |pair: &Pair| {
+                if is_distance {
+                    score(pair)
+                } else {
+                    1.0 - score(pair)
+                }
+            };
+            let mut links: Vec<(Pair, bool)> = Vec::new();
+            for pair in pairs {
+                let rivals = links
+                    .iter_mut()
+                    .filter(|(link, _)| link.left == pair.left || link.right == pair.right);
+                match &mut rivals.collect_vec()[..] {
+                    [] => links.push((pair, true)),
+                    [(link, is_clear)] => *is_clear &= gap(link) < 0.9 * gap(&pair),
+                    _ => {}
+                }
+            }
+            let mut links = links
+                .into_iter()
+                .filter_map(|(link, is_clear)| is_clear.then_some(link))
+                .collect_vec();
+            if threshold.is_none() && !is_distance {
+                let median =
+                    (score(&links[(links.len() - 1) / 2]) + score(&links[links.len() / 2])) / 2.0;
+                links.retain(|link| score(link) >= 0.6 * median);
+            }
+            links.sort_by_key(|link| link.left);
+
+            let options = format!(
+                "{WITH} --link {}",
+                threshold.map_or(String::new(), |value| format!("-t {value}"))
+            );
+            let unlinked =
+                (0..case.sides[0].len()).filter(|&row| links.iter().all(|link| link.left != row));
+            case.check(
+                &format!("{options} --unmatched"),
+                &unlinked.map(|row| format!("r{row}\n")).join(""),
+            );
+            let line = |Pair { left, right, score }| {
+                let other = case.cells(&case.sides[1][right], "\t");
+                format!(
+                    "r{left}\tr{right}\t{score}{}\tr{right}\t{other}\n",
+                    case.shown(left, "--show")
+                )
+            };
+            let expected = links.into_iter().map(line).join("");
+            case.check(&format!("{options} --show"), &expected);
+        }
+    }
+}
+
+#[test]
+fn new_records_join_the_first_known_match_or_else_each_other() {
+    for mut case in Case::all() {
+        // One join of both files weighs the terms as the two sides do, and has every pair.
+        case.sandbox
+            .write("all/1.csv", case.sandbox.read("left.csv"));
+        case.sandbox.write(
+            "all/2.csv",
+            case.sandbox.read("right.csv").replace("\nr", "\nk"),
+        );
+        let all = case
+            .sandbox
+            .simjoin(&format!("{} all -t {}", case.join, case.threshold))
+            .succeeds();
+        let (mut known, mut matches) = (HashMap::new(), HashMap::<usize, Vec<usize>>::new());
+        for line in all.lines().filter(|line| line.starts_with('r')) {
+            let (left, right, _) = line.split('\t').collect_tuple().unwrap();
+            let [row, other] = [left, right].map(|id| id[1..].parse::<usize>().unwrap());
+            matches.entry(row).or_default();
+            match right.starts_with('k') {
+                true => drop(known.entry(row).or_insert(other)),
+                false => matches.entry(other).or_default().push(row),
+            }
+        }
+        // Each record's group, by whether it is new and by its first record.
+        let mut groups = HashMap::new();
+        for (&row, earlier) in matches.iter().sorted() {
+            let leader = earlier
+                .iter()
+                .find(|&&other| groups[&other] == (true, other));
+            let own = (true, leader.copied().unwrap_or(row));
+            groups.insert(row, known.get(&row).map_or(own, |&first| (false, first)));
+        }
+        let sizes = groups.values().counts();
+        assert!(sizes.keys().map(|(is_new, _)| is_new).unique().count() == 2);
+        let members = groups.iter().sorted_by_key(|&(row, group)| (group, row));
+        let lines = members.map(|(row, group @ (is_new, first))| {
+            format!(
+                "r{row}\tr{first}\t{}\t{}\n",
+                sizes[group],
+                if *is_new { "new" } else { "known" }
+            )
+        });
+        let options = format!("{WITH} -t {}", case.threshold);
+        case.check(&format!("{options} --groups"), &lines.collect::<String>());
+        let kept = (0..case.sides[0].len())
+            .filter(|row| groups.get(row).is_none_or(|&group| group == (true, *row)));
+        case.check(
+            &format!("{options} --unique"),
+            &kept.map(|row| format!("r{row}\n")).join(""),
+        );
+    }
+}
+
+#[test]
+fn a_small_side_gives_the_same_answer_without_a_shuffle() {
+    for case in Case::all() {
+        let (sandbox, right) = (&case.sandbox, case.sandbox.read("right.csv"));
+        let is_early = |line: &&str| line[1..line.find(',').unwrap()].parse().unwrap_or(0) < 18;
+        let few = right.lines().filter(is_early).join("\n") + "\n";
+        // Empty records make a side large. On either side they count alike towards the weights.
+        let zeros = match (case.join.starts_with("emd"), case.shown_as) {
+            (false, _) => "",
+            (true, None) => "0,0,0,0,0,0",
+            (true, Some(_)) => "0,0,0",
+        };
+        let padding = (0..100).map(|row| format!("e{row},{zeros}\n")).join("");
+        let many = sandbox.read("left.csv");
+        sandbox
+            .write("few.csv", &few)
+            .write("many.csv", many.clone() + &padding);
+        sandbox
+            .write("padded-few.csv", few + &padding)
+            .write("padded-many.csv", many);
+
+        let within = |mode| format!("-t {} {mode}", case.threshold);
+        let modes = [
+            within(""),
+            within("--unmatched"),
+            within("--groups"),
+            "--neighbors 2".into(),
+            "--top 30".into(),
+        ];
+        for ([left, right], mode) in [["few", "many"], ["many", "few"]]
+            .into_iter()
+            .cartesian_product(modes)
+        {
+            let [(expected, shuffled), (found, streamed)] = ["padded-", ""].map(|start| {
+                let call = format!(
+                    "{} {start}{left}.csv --with {start}{right}.csv {mode} --stats s.json",
+                    case.join
+                );
+                let answer = sandbox
+                    .simjoin(&call)
+                    .env("SIMJOIN_TEST_SPLIT_BYTES", "2000")
+                    .succeeds();
+                let stats = sandbox.json("s.json");
+                let join = stats["jobs"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .find(|job| job["name"] == "join");
+                let answer = answer
+                    .lines()
+                    .filter(|line| !line.starts_with('e'))
+                    .join("\n");
+                (answer, join.map(|job| job["shuffle_bytes"] != 0))
+            });
+            assert_eq!(found, expected, "{} {left} {mode}", case.join);
+            if mode == within("") {
+                assert!(!found.is_empty() && (shuffled, streamed) == (Some(true), Some(false)));
+            }
+        }
+        let call = format!(
+            "{} few.csv --with many.csv {}",
+            case.join,
+            within("--groups")
+        );
+        sandbox.paste(
+            sandbox
+                .on_hadoop(&format!("{call} -o hdfs:///out --dry-run"))
+                .succeeds(),
+        );
+        assert_eq!(sandbox.read_parts("out"), sandbox.simjoin(&call).succeeds());
+    }
+}
+
+#[test]
 fn hadoop_writes_the_same_bytes_to_a_folder() {
     let Case { sandbox, .. } = Case::of_words("cosine --id id");
     for mode in ["--groups --show", "--top 9 --distinct"] {

@@ -148,7 +148,7 @@ fn no_split_budget_or_reducer_count_changes_a_byte() {
             .as_array()
             .unwrap()
             .iter()
-            .find(|job| job["name"] == "weigh")
+            .find(|job| job["name"] == "weigh-left")
             .unwrap();
         (
             pairs,

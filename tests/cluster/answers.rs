@@ -178,3 +178,20 @@ fn small_files_share_a_task_and_a_large_table_is_split() {
     assert!((2..20).contains(&counter(&stats, "records-left", "Launched map tasks")));
     assert!(counter(&stats, "join", "sums added and tested") > 0);
 }
+
+#[test]
+fn a_small_table_is_linked_to_a_large_one_in_the_mappers() {
+    let trial = Trial::new();
+    trial
+        .sandbox
+        .write("data/ours.csv", names(5, 300))
+        .write("data/theirs.csv", names(5, 4000));
+    trial.upload();
+    let call = "cosine @ours.csv --with @theirs.csv --id id --link --show";
+    let (stats, _) = trial.assert_engines_agree(call, "links.csv", "");
+    let jobs = stats["jobs"].as_array().unwrap();
+    assert_eq!(
+        jobs.iter().find(|job| job["name"] == "join").unwrap()["shuffle_bytes"],
+        0
+    );
+}

@@ -32,15 +32,25 @@ impl Forest {
         self.parents[row as usize] = first;
     }
 
+    /// Puts a record into the group that `first` leads, or that it starts itself. Such a group takes
+    /// no other records, so the caller must pass their later matches to [`Self::mark_matched`].
+    pub fn add_member(&mut self, row: u32, first: u32) {
+        self.mark_matched(row);
+        self.parents[row as usize] = first;
+    }
+
+    pub fn mark_matched(&mut self, row: u32) {
+        if self.arrivals[row as usize] == 0 {
+            self.arrived += 1;
+            self.arrivals[row as usize] = self.arrived;
+        }
+    }
+
     /// Matches must come in the order of their `earlier` record. So each record has met all earlier
     /// ones before it takes any, and a component's earliest record is the first to arrive.
     pub fn add_match(&mut self, earlier: u32, later: u32) {
-        for row in [earlier, later] {
-            if self.arrivals[row as usize] == 0 {
-                self.arrived += 1;
-                self.arrivals[row as usize] = self.arrived;
-            }
-        }
+        self.mark_matched(earlier);
+        self.mark_matched(later);
         if self.transitive {
             let mut roots = [self.root(earlier), self.root(later)];
             roots.sort_by_key(|&root| self.arrivals[root as usize]);

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Bands;
 use crate::answer::groups::{Groups, MATCHES, Sender};
+use crate::answer::link::{REVIEW, Review};
 use crate::answer::sort::for_each_pair;
 use crate::answer::{AnswerPlan, groups};
 use crate::base::sample::{Sample, mix};
@@ -54,6 +55,8 @@ pub struct Digest {
     pub groups: Option<Vec<LargeGroup>>,
     /// The rows of the sampled pairs of photos that are not in one group.
     pub kept_apart: Vec<[u64; 2]>,
+    /// With `--link`.
+    pub review: Option<Review>,
     pub reducer_cpu_seconds: Vec<f64>,
 }
 
@@ -71,11 +74,26 @@ impl Digest {
             .unwrap_or_default())
     }
 
+    /// Every pair that it names.
+    pub fn pairs(&self) -> impl Iterator<Item = &SampledPair> {
+        let reviewed = self.review.iter();
+        let reviewed =
+            reviewed.flat_map(|review| review.weakest.iter().chain(review.unclear.as_flattened()));
+        self.bands
+            .iter()
+            .flat_map(|band| &band.examples)
+            .chain(reviewed)
+    }
+
     /// The records that it names, in order.
-    pub fn records(&self, plan: &AnswerPlan) -> Vec<(Side, u64)> {
+    pub fn records(&self, plan: &AnswerPlan, rows: &Rows) -> Vec<(Side, u64)> {
         let right_side = plan.join.right_side();
-        let pairs = self.bands.iter().flat_map(|band| &band.examples);
-        let ends = pairs.flat_map(|pair| [(Side::Left, pair.left), (right_side, pair.right)]);
+        let ends = (self.pairs()).flat_map(|pair| {
+            [
+                (Side::Left, pair.left),
+                rows.unmirrored(right_side, pair.right),
+            ]
+        });
         let members = self
             .groups
             .iter()
@@ -100,7 +118,7 @@ pub fn map(
     let mut samplers: Vec<_> = bands.thresholds.iter().map(empty).collect();
     let mut sender = Sender::new(plan, rows);
     while let Some(line) = input.next_line()? {
-        if line.is(LOAD) {
+        if line.is(LOAD) || line.is(REVIEW) {
             output.forward(line)?;
         }
         // With --top and --neighbors, the job `top` has the pairs that count.
@@ -130,7 +148,12 @@ pub fn reduce(
     input: &mut Reader,
     output: &mut Writer,
 ) -> Result<()> {
-    let (groups, _) = groups::form(plan, rows, input)?;
+    // With links, nothing sorts before their review.
+    let review = match input.peek()?.is_some_and(|line| line.is(REVIEW)) {
+        true => input.next_value(REVIEW)?,
+        false => None,
+    };
+    let groups = groups::form(plan, rows, input)?.groups;
     let (mut totals, mut loads) = (Vec::new(), Vec::new());
     while let Some(line) = input.next_line()? {
         if let Some(load) = line.get(LOAD)? {
@@ -161,6 +184,7 @@ pub fn reduce(
         kept_apart: kept_apart.collect(),
         bands,
         groups: (groups.records() > 0).then(|| largest(&groups)),
+        review,
         reducer_cpu_seconds: loads,
     };
     output.emit(DIGEST, &digest)

@@ -30,7 +30,7 @@ pub struct RecordExhibit {
 }
 
 pub fn map(plan: &AnswerPlan, rows: &Rows, input: &mut Reader, output: &mut Writer) -> Result<()> {
-    let wanted = Digest::read(Path::new(DIGEST_FILE))?.records(plan);
+    let wanted = Digest::read(Path::new(DIGEST_FILE))?.records(plan, rows);
     let text_chars = plan.resources.memory / MEMORY_PER_TEXT_CHAR;
     while let Some(line) = input.next_line()? {
         let mut emit =

@@ -61,7 +61,7 @@ pub fn reduce(
                         (Order::Rank, _) => [carried(0), carried(1)],
                         _ => [own.shown(), carried(1)],
                     };
-                    print_pair(plan, &pair, shown, &mut printer).end(output)
+                    print_pair(plan, &pair, shown, &mut printer)?.end(output)
                 },
             )?;
         } else {
@@ -150,15 +150,20 @@ fn print_pair<'p>(
     pair: &Pair,
     [left, right]: [Shown; 2],
     printer: &'p mut Printer,
-) -> &'p mut Printer {
+) -> Result<&'p mut Printer> {
     printer.id(&pair.left).id(&pair.right).score(pair.score);
     if plan.output.distinct {
         printer.number(1 + left.repeats).number(1 + right.repeats);
     }
-    if plan.output.show {
+    if plan.output.shows_both_rows() {
+        printer.both_rows([
+            serde_json::from_str(left.text)?,
+            serde_json::from_str(right.text)?,
+        ]);
+    } else if plan.output.show {
         printer.text(left.text).text(right.text);
     }
-    printer
+    Ok(printer)
 }
 
 fn print_unmarked(items: Sorted<Placed>, printer: &mut Printer, output: &mut Writer) -> Result<()> {

@@ -11,7 +11,10 @@ pub trait Collector {
 
     fn start_record(&mut self);
 
-    /// A record has one text, or none.
+    /// Lets the record match only those with an equal value. It comes before the text.
+    fn confine_to(&mut self, value: &str);
+
+    /// A record has at most one text, unless its terms are [`super::Terms::Cells`].
     fn add_text(&mut self, text: &str);
 
     /// The weights of a repeated name add up.

@@ -14,7 +14,10 @@ use crate::records::vector::max_features;
 /// A term's number has 24 bits: half for the dictionary's earlier records, and half for its last.
 const MOST_TERMS: usize = 1 << 23;
 
-/// A record's terms, by their numbers in its dictionary.
+/// No term of a text has a capital, so this sets a value of `--within` apart.
+const VALUE_MARK: char = 'V';
+
+/// A record's terms, by their numbers in its dictionary. With `--within`, the first is its value.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Document {
     /// Which of its split's dictionaries the record uses.
@@ -58,6 +61,7 @@ impl Document {
 /// Writes documents, and each dictionary's terms once they fill the budget.
 pub struct Documents {
     terms: Terms,
+    is_confined: bool,
     tokeniser: Tokeniser,
     dictionary: Dictionary,
     document: Document,
@@ -70,6 +74,7 @@ impl Documents {
     pub fn new(terms: Terms, budget: usize, resources: &Resources) -> Self {
         Self {
             terms,
+            is_confined: false,
             tokeniser: Tokeniser::default(),
             dictionary: Dictionary::default(),
             document: Document::default(),
@@ -97,13 +102,19 @@ impl Collector for Documents {
         self.dictionary.start_record();
     }
 
+    fn confine_to(&mut self, value: &str) {
+        self.is_confined = true;
+        self.add_named(&format!("{VALUE_MARK}{value}"), 1.0);
+    }
+
     fn add_text(&mut self, text: &str) {
         let (dictionary, most) = (&mut self.dictionary, self.most_terms_each);
-        self.tokeniser.for_each_term(self.terms, text, |term| {
-            if dictionary.record.len() <= most {
-                dictionary.add(term, 1.0);
-            }
-        });
+        self.tokeniser
+            .for_each_term(self.terms, text, |term, weight| {
+                if dictionary.record.len() <= most {
+                    dictionary.add(term, weight);
+                }
+            });
     }
 
     fn add_named(&mut self, name: &str, weight: f64) {
@@ -132,10 +143,8 @@ impl Collector for Documents {
         } else {
             self.document.number = self.dictionary.records() - 1;
             self.document.fill(&self.dictionary.record);
-            sink.push(
-                id,
-                Some(&self.document).filter(|document| !document.terms.is_empty()),
-            )?;
+            let has_terms = self.document.terms.len() / 4 > usize::from(self.is_confined);
+            sink.push(id, has_terms.then_some(&self.document))?;
         }
         let is_full =
             self.dictionary.bytes() > self.budget || self.dictionary.terms() >= MOST_TERMS;

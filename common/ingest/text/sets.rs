@@ -37,6 +37,8 @@ pub struct Sets {
     tokeniser: Tokeniser,
     /// The hash of each word or character of the record at hand.
     units: Vec<[u8; 8]>,
+    /// Changes each of its runs, so that only records with an equal value share any.
+    salt: u64,
     weights: HashMap<u64, f64>,
     members: Vec<u64>,
     set: Set,
@@ -53,6 +55,7 @@ impl Sets {
             keeps_all_runs: !is_searched || input.sets.tells_repeats,
             tokeniser: Tokeniser::default(),
             units: Vec::new(),
+            salt: 0,
             weights: HashMap::default(),
             members: Vec::new(),
             set: Set::default(),
@@ -61,29 +64,29 @@ impl Sets {
 
     /// A text that is shorter than a run is one run.
     fn add_runs(&mut self) {
-        let (units, members) = (&self.units, &mut self.members);
+        let (units, salt, members) = (&self.units, self.salt, &mut self.members);
         let length = self.run_length.min(units.len());
         if self.keeps_all_runs {
             // A length that the compiler knows lets it unroll the usual hash.
             match length {
-                DEFAULT_WORDS => members.extend(runs(units, DEFAULT_WORDS)),
-                _ => members.extend(runs(units, length)),
+                DEFAULT_WORDS => members.extend(runs(units, DEFAULT_WORDS, salt)),
+                _ => members.extend(runs(units, length, salt)),
             }
         }
         if let Some(sought) = &self.sought {
             let whole_runs = (!self.keeps_all_runs).then_some(self.run_length);
             for length in sought.short_lengths().chain(whole_runs) {
-                members.extend(runs(units, length).filter(|&run| sought.may_have(run)));
+                members.extend(runs(units, length, salt).filter(|&run| sought.may_have(run)));
             }
         }
     }
 }
 
 #[inline(always)]
-fn runs(units: &[[u8; 8]], length: usize) -> impl Iterator<Item = u64> {
+fn runs(units: &[[u8; 8]], length: usize, salt: u64) -> impl Iterator<Item = u64> {
     units.windows(length).map(
         #[inline(always)]
-        |run| xxh3_64(run.as_flattened()),
+        move |run| xxh3_64(run.as_flattened()) ^ salt,
     )
 }
 
@@ -102,6 +105,10 @@ impl Collector for Sets {
     fn start_record(&mut self) {
         self.units.clear();
         self.members.clear();
+    }
+
+    fn confine_to(&mut self, value: &str) {
+        self.salt = xxh3_64(value.as_bytes());
     }
 
     fn add_text(&mut self, text: &str) {

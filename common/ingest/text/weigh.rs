@@ -3,7 +3,7 @@
 //! The feature tables are a side file while they are small. Beyond that, the job shuffles each dictionary's
 //! feature tables to the reducer that gets its documents.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Document;
@@ -22,6 +22,8 @@ const TO_WEIGH: Kind<ToWeigh> = Kind::new('D');
 
 /// Features from here on each belong to one record.
 const PRIVATE_FEATURES: u64 = 1 << 32;
+/// Likewise with `--within`, where a value's own feature takes the bits between the two.
+const CONFINED_PRIVATE_FEATURES: u64 = 1 << 62;
 
 #[derive(Serialize, Deserialize)]
 enum ToWeigh {
@@ -118,6 +120,7 @@ const PRIVATE: Weighting = Weighting {
 #[derive(Default)]
 struct Weigher {
     idf: bool,
+    is_confined: bool,
     dictionary: Option<DictionaryId>,
     /// By a term's number in the dictionary.
     weightings: Vec<Weighting>,
@@ -136,6 +139,7 @@ impl Weigher {
         let idf = plan.input.content() == Content::Texts;
         Self {
             idf,
+            is_confined: plan.input.within.is_some(),
             ..Self::default()
         }
     }
@@ -203,12 +207,17 @@ impl Weigher {
         self.order.clear();
         self.weights.clear();
         self.private.clear();
-        for (number, weight) in document.terms() {
-            match self
-                .weightings
-                .get(number)
-                .filter(|weighting| weighting.scale > 0.0)
-            {
+        let shared = |number| {
+            (self.weightings.get(number)).filter(|weighting: &&Weighting| weighting.scale > 0.0)
+        };
+        let mut terms = document.terms();
+        let value = self
+            .is_confined
+            .then(|| terms.next().and_then(|(number, _)| shared(number)));
+        // With a value of its own, a record shares nothing.
+        let may_share = !matches!(value, Some(None));
+        for (number, weight) in terms {
+            match shared(number).filter(|_| may_share) {
                 Some(weighting) => {
                     self.order
                         .push(u64::from(weighting.feature) << 32 | self.weights.len() as u64);
@@ -226,14 +235,40 @@ impl Weigher {
         }));
         // Terms that no other record has add only to the length, so one feature stands for all.
         if !self.private.is_empty() {
-            let feature = PRIVATE_FEATURES + self.earlier_records + u64::from(document.number);
+            let first = PRIVATE_FEATURES
+                + if may_share {
+                    0
+                } else {
+                    CONFINED_PRIVATE_FEATURES
+                };
+            let feature = first + self.earlier_records + u64::from(document.number);
             entries.push(Entry {
                 feature,
                 weight: length(&self.private) * private_scale,
             });
         }
-        self.vector.normalize()
+        self.vector.normalize()?;
+        value
+            .flatten()
+            .map_or(Ok(()), |value| confine(&mut self.vector, value.feature))
     }
+}
+
+/// Gives each value of `--within` features of its own. The weights and their order stay, and so the scores.
+fn confine(vector: &mut Vector, value: u32) -> Result<()> {
+    let shift = u64::from(value) << 32;
+    ensure!(
+        shift < CONFINED_PRIVATE_FEATURES,
+        "--within takes up to a billion different terms and values"
+    );
+    for Entry { feature, .. } in &mut vector.entries {
+        *feature += if *feature < PRIVATE_FEATURES {
+            shift
+        } else {
+            CONFINED_PRIVATE_FEATURES
+        };
+    }
+    Ok(())
 }
 
 fn length(weights: &[f64]) -> f64 {

@@ -59,6 +59,13 @@ pub enum Partitioning {
     L1Norm,
 }
 
+impl CosineSettings {
+    /// Whether the user said how to make the segments.
+    pub fn has_chosen_segments(&self) -> bool {
+        self.partitioning != Partitioning::Sampled || self.segments.is_some()
+    }
+}
+
 impl CosinePlan {
     pub fn threshold(&self) -> Threshold {
         Threshold::new(self.round.threshold)

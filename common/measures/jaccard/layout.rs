@@ -76,7 +76,11 @@ impl Load {
 pub fn linking_reducers(plan: &JaccardPlan, rows: &Rows) -> Result<Option<u32>> {
     let members: u64 = members_read(&plan.join)?.iter().sum();
     let is_small = members as f64 * MEMBER_BYTES < plan.resources.data_bytes() as f64 / 32.0;
-    if is_small || Threshold::of(plan).prefix_share(Side::Left) > LONGEST_LINKED_PREFIX {
+    let is_broadcast = plan.sides.broadcast.is_some();
+    if is_small
+        || is_broadcast
+        || Threshold::of(plan).prefix_share(Side::Left) > LONGEST_LINKED_PREFIX
+    {
         return Ok(None);
     }
     let (records, most) = (Nodes::new(rows).count, u64::from(u32::MAX));
@@ -130,7 +134,7 @@ impl Layout {
         clusters: impl Iterator<Item = Load> + Clone,
     ) -> Result<Self> {
         let total = clusters.clone().fold(Load::default(), Load::plus);
-        let for_speed = plan.resources.reducers_for(total.seconds);
+        let for_speed = plan.reducers_for(total.seconds);
         let reducers = enough_reducers(&plan.resources, for_speed, total.members * MEMBER_BYTES);
         let most_seconds = total.seconds / f64::from(reducers) / TASKS_PER_REDUCER;
         let most_members = plan.resources.data_bytes() as f64 / 16.0 / MEMBER_BYTES;

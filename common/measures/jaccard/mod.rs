@@ -22,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use self::threshold::Threshold;
 use crate::pairs::{JoinPlan, Scale, Scoring};
+use crate::records::Side;
 
 pub type JaccardPlan = JoinPlan<JaccardSettings>;
 
@@ -44,6 +45,11 @@ impl JaccardSettings {
             is_symmetric: !self.is_contained,
         }
     }
+}
+
+/// The side that a join of two indexes.
+fn member_side(plan: &JaccardPlan) -> Side {
+    plan.sides.broadcast.unwrap_or(Side::Right)
 }
 
 impl Threshold {

@@ -29,18 +29,10 @@ impl Order {
 
     /// From the output of the job `common`. If that lists too many, it takes the commonest.
     pub fn collect(resources: &Resources, lines: impl Fn() -> Result<Reader>) -> Result<Self> {
-        let for_each_common = |visit: &mut dyn FnMut(u32, u8)| -> Result<()> {
-            let mut lines = lines()?;
-            while let Some(common) = lines.next_value(COMMON)? {
-                for one in common.iter() {
-                    let (high, level) = one?;
-                    visit(u32::from_le_bytes(high), level);
-                }
-            }
-            Ok(())
-        };
         let mut counts = [0; 256];
-        for_each_common(&mut |_, level| counts[usize::from(level)] += PLACES_PER_COMMON)?;
+        for common in lines()?.values_in_packs(COMMON) {
+            counts[usize::from(common?.1)] += PLACES_PER_COMMON;
+        }
         let most = (resources.memory / 16).min(u32::MAX as usize);
         let places_from = |level: u8| counts[level.into()..].iter().sum::<usize>();
         let least = (0..u8::MAX).find(|&level| places_from(level) <= most);
@@ -49,12 +41,13 @@ impl Order {
         let mut order = Self {
             levels: vec![0; places_from(least).clamp(1, most)],
         };
-        for_each_common(&mut |high, level| {
-            let place = order.place_of(u64::from(high) << 32);
+        for common in lines()?.values_in_packs(COMMON) {
+            let (high, level) = common?;
+            let place = order.place_of(u64::from(u32::from_le_bytes(high)) << 32);
             if level >= least {
                 order.levels[place] = order.levels[place].max(level);
             }
-        })?;
+        }
         Ok(order)
     }
 

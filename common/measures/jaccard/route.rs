@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::JaccardPlan;
 use super::clusters::Clusters;
 use super::layout::Layout;
 use super::sets::{Nodes, SetReader};
-use crate::base::sample::mix;
-use crate::partition::tiles::Tile;
+use super::{JaccardPlan, member_side};
+use crate::partition::tiles::{Tile, place_of};
 use crate::records::set::SetRef;
 use crate::records::{BATCH, Label, Side};
 use crate::streaming::{Kind, Pack, Reader, Writer, count};
@@ -28,7 +27,6 @@ pub(super) struct Routed<'a> {
     pub set: SetRef<'a>,
 }
 
-/// With two sides, the right side's records are the members.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
     Member,
@@ -51,7 +49,7 @@ pub(super) fn parse_key(key: &str) -> Result<(usize, Role)> {
 
 pub fn map(plan: &JaccardPlan, input: &mut Reader, output: &mut Writer) -> Result<()> {
     let (reader, layout, clusters) = (SetReader::load()?, Layout::load()?, Clusters::open()?);
-    let (nodes, right_side) = (Nodes::new(&reader.rows), plan.join.right_side());
+    let nodes = Nodes::new(&reader.rows);
     while let Some(batch) = input.next_value(BATCH)? {
         let (side, first_row) = (batch.origin.side, reader.rows.first_row(&batch)?);
         let clusters = clusters.of(nodes.of(side, first_row), batch.records.len())?;
@@ -59,7 +57,7 @@ pub fn map(plan: &JaccardPlan, input: &mut Reader, output: &mut Writer) -> Resul
         let mut copies = 0;
         for record in reader.sets(&batch)? {
             let (label, set) = record?;
-            let place = (mix(label.row) >> 11) as f64 / (1u64 << 53) as f64;
+            let place = place_of(label.row);
             let routed = Routed {
                 cluster: clusters[(label.row - first_row) as usize],
                 label,
@@ -68,7 +66,7 @@ pub fn map(plan: &JaccardPlan, input: &mut Reader, output: &mut Writer) -> Resul
             };
             let tasks = layout.tasks_of(routed.cluster);
             let destinations = tasks.flat_map(|task| {
-                let roles = roles(&layout.tasks[task].tile, side, right_side, place);
+                let roles = roles(plan, &layout.tasks[task].tile, side, place);
                 roles.map(move |role| (task, role))
             });
             for (earlier, destination) in destinations.enumerate() {
@@ -90,19 +88,17 @@ pub fn map(plan: &JaccardPlan, input: &mut Reader, output: &mut Writer) -> Resul
 
 /// A self-join that seeks each record's own matches has tiles as if its records were on both sides.
 fn roles(
+    plan: &JaccardPlan,
     tile: &Tile,
     side: Side,
-    right_side: Side,
     place: f64,
 ) -> impl Iterator<Item = Role> + use<> {
     let [is_member, is_probe] = if tile.members.side == tile.probes.side {
         [&tile.members, &tile.probes].map(|places| places.contains(side, place))
     } else {
         let has = |side| tile.members.contains(side, place) || tile.probes.contains(side, place);
-        [
-            side == right_side && has(Side::Right),
-            side == Side::Left && has(Side::Left),
-        ]
+        let sides = [member_side(plan), member_side(plan).other()];
+        sides.map(|wanted| (plan.join.is_self_join || side == wanted) && has(wanted))
     };
     let roles = [
         is_member.then_some(Role::Member),

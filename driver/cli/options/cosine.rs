@@ -7,7 +7,7 @@ use simjoin::ingest::InputSettings;
 use simjoin::measures::cosine::{self, CosineSettings, MAX_SEGMENTS, Partitioning};
 
 use super::input::{TextOptions, Wanted};
-use super::shared::{Measure, MeasureOptions, parse_similarity};
+use super::measure::{Measure, MeasureOptions, parse_similarity};
 use crate::call::Chain;
 use crate::inputs::Input;
 
@@ -15,7 +15,7 @@ use crate::inputs::Input;
 pub struct CosineOptions {
     /// The least cosine of a pair: above 0, and at most 1
     #[arg(short, long, value_name = "T", allow_negative_numbers = true, value_parser = parse_similarity)]
-    #[arg(required_unless_present_any = ["top", "neighbors"])]
+    #[arg(required_unless_present_any = ["top", "neighbors", "link"])]
     threshold: Option<f64>,
     /// How vectors are put into segments [default: sampled; bmd with --segments]
     #[arg(

@@ -21,8 +21,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::ground::{GroundOptions, warn};
 use super::input::Wanted;
+use super::measure::{Measure, MeasureOptions};
 use super::raw::{self, RawOptions};
-use super::shared::{Measure, MeasureOptions};
 use crate::call::{Chain, SideFile};
 use crate::inputs::{Input, is_stdin};
 
@@ -36,7 +36,7 @@ const PUBLISHED_CELLS: u32 = 4;
 pub struct EmdOptions {
     /// The largest distance of a pair, in the unit of the values or bins
     #[arg(short, long, value_name = "EPS", allow_negative_numbers = true, value_parser = parse_threshold)]
-    #[arg(required_unless_present_any = ["top", "neighbors"])]
+    #[arg(required_unless_present_any = ["top", "neighbors", "link"])]
     threshold: Option<f64>,
 
     #[command(flatten)]

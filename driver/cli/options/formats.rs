@@ -132,6 +132,13 @@ fn check_vectors(settings: &InputSettings, described: &str) -> Result<()> {
     if sources.iter().any(|source| !source.text.is_empty()) && !any_side(settings, is_table) {
         return refuse(format!("--text names a column of texts, but {described}"));
     }
+    if settings.within.is_some()
+        && (settings.content() != Content::Texts || any_side(settings, |format| !is_table(format)))
+    {
+        return refuse(format!(
+            "--within names a column of a table of texts, but {described}"
+        ));
+    }
     if sources[0].weight.is_some() && settings.content() != Content::Triples {
         return refuse(format!(
             "--weight names a column of triples, but {described}"

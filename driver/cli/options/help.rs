@@ -16,8 +16,8 @@ const COSINE: &str = "\
 Examples:
   # Group the spellings of each name, as a sheet
   simjoin cosine in.csv --text name --names -t 0.9 --groups --show -o groups.csv
-  # Find each record's best match in another table
-  simjoin cosine new.csv --with old.csv --text name --names -t 0.7 --neighbors 1
+  # Tell which row of one table is which row of another
+  simjoin cosine ours.csv --with theirs.csv --id id --link
   # Look at a corpus's pairs before choosing a threshold
   simjoin cosine corpus.jsonl -t 0.6 --report report.html -o pairs.tsv";
 

@@ -88,6 +88,9 @@ pub struct TextOptions {
     /// Compare runs of N characters, instead of words
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
     chars: Option<u8>,
+    /// Match only records with an equal value in this column
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["vector", "weight"])]
+    within: Option<String>,
     /// Take this placeholder, such as "Private", as an empty text (repeatable)
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     ignore_value: Vec<String>,
@@ -150,6 +153,8 @@ impl InputOptions {
             skip_bad: self.skip_bad,
             terms: text.terms(),
             sets: SetSettings::default(),
+            compares_common_columns: false,
+            within: text.within,
             ignore_values: text.ignore_value,
             keep_contents: false,
             keep_rows: false,
@@ -187,7 +192,10 @@ impl InputOptions {
             let vector = either(&text.with_vector, &text.vector);
             let clues = Clues {
                 histograms,
-                columns: !columns.is_empty() || id.is_some() || vector.is_some(),
+                columns: !columns.is_empty()
+                    || id.is_some()
+                    || vector.is_some()
+                    || text.within.is_some(),
                 columns_are_its_own: has_own_text || !has_table,
                 text_options: has_words
                     || text.terms() != Terms::Words

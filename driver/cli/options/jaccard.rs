@@ -10,7 +10,7 @@ use simjoin::ingest::text::DEFAULT_WORDS;
 use simjoin::measures::jaccard::JaccardSettings;
 
 use super::input::{TextOptions, Wanted};
-use super::shared::{Measure, MeasureOptions, parse_similarity};
+use super::measure::{Measure, MeasureOptions, parse_similarity};
 use crate::call::Chain;
 use crate::inputs::Input;
 
@@ -18,7 +18,7 @@ use crate::inputs::Input;
 pub struct JaccardOptions {
     /// The least share of a pair's runs that both have: above 0, and at most 1
     #[arg(short, long, value_name = "T", allow_negative_numbers = true, value_parser = parse_similarity)]
-    #[arg(required_unless_present_any = ["top", "neighbors"])]
+    #[arg(required_unless_present_any = ["top", "neighbors", "link"])]
     threshold: Option<f64>,
     /// Score the share of the INPUT record's runs that OTHER's record has
     #[arg(long, requires = "with")]

@@ -9,6 +9,7 @@ mod histograms;
 mod input;
 mod jaccard;
 mod machine;
+mod measure;
 mod output;
 mod raw;
 mod running;

@@ -4,12 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::{ArgGroup, Args, value_parser};
+use simjoin::answer::link::{LEAST_SIMILARITY, LinkSettings};
 use simjoin::answer::{Mode, OutputFormat, OutputSettings};
 use simjoin::base::failure::WrongCall;
 use simjoin::formats::Content;
-use simjoin::ingest::InputSettings;
+use simjoin::ingest::text::Terms;
+use simjoin::ingest::{InputSettings, Source};
+use simjoin::pairs::Scale;
 use simjoin::records::Payload;
 
+use super::measure::Measure;
 use super::shards::{names_a_folder, shard_names};
 
 const ANSWER: &str = "Answer (every pair, or else one of these)";
@@ -18,13 +22,13 @@ const ANSWER: &str = "Answer (every pair, or else one of these)";
 #[command(next_help_heading = "Output", group = ArgGroup::new("mode"))]
 pub struct OutputOptions {
     /// Each record with a match, its group, and the group's size
-    #[arg(long, help_heading = ANSWER, conflicts_with_all = ["with", "mode"])]
+    #[arg(long, help_heading = ANSWER, conflicts_with = "mode")]
     groups: bool,
     /// Likewise, with groups that follow chains of matches
     #[arg(long, help_heading = ANSWER, conflicts_with_all = ["with", "mode"])]
     transitive: bool,
     /// The records to keep: one of each group, and all without a match
-    #[arg(long, help_heading = ANSWER, group = "mode", conflicts_with = "with")]
+    #[arg(long, help_heading = ANSWER, group = "mode")]
     unique: bool,
     /// The K closest pairs, best first; needs no threshold
     #[arg(long, value_name = "K", help_heading = ANSWER, group = "mode", conflicts_with = "max_pairs")]
@@ -34,7 +38,11 @@ pub struct OutputOptions {
     #[arg(long, value_name = "K", help_heading = ANSWER, group = "mode", alias = "neighbours")]
     #[arg(value_parser = value_parser!(u64).range(1..))]
     neighbors: Option<u64>,
-    /// The records without a match
+    /// One partner in OTHER for each record, where that is clear; needs no threshold
+    #[arg(long, help_heading = ANSWER, requires = "with")]
+    #[arg(conflicts_with_all = ["groups", "transitive", "unique", "top", "neighbors", "max_pairs"])]
+    link: bool,
+    /// The records without a match, or with --link without a link
     #[arg(long, help_heading = ANSWER, group = "mode")]
     unmatched: bool,
 
@@ -62,17 +70,27 @@ pub struct OutputOptions {
 }
 
 impl OutputOptions {
-    /// Also tells `input` whether to keep the records as they were typed.
-    pub fn resolve(&self, input: &mut InputSettings) -> Result<OutputSettings> {
+    /// Also tells `input` whether to keep the records as they were typed, and how to read rows that are
+    /// to be linked. Gives links their default threshold.
+    pub fn resolve(
+        &self,
+        input: &mut InputSettings,
+        measure: &mut Measure,
+    ) -> Result<OutputSettings> {
         let mode = self.mode();
+        if mode.forms_groups() && input.sources.len() > 1 {
+            check_known(input, measure)?;
+        }
+        let link = self.link.then(|| prepare_links(input, measure));
         let is_table = self.show && mode == Mode::Unique;
         input.keep_spans = is_table && self.output.as_deref().is_some_and(names_a_folder);
         let shards = input.keep_spans.then(|| shard_names(input)).transpose()?;
         let shows_contents = self.show && shards.is_none();
+        let shows_rows = self.link || !mode.lists_pairs();
         if shows_contents {
-            check_shown(input, mode)?;
+            check_shown(input, shows_rows)?;
         }
-        input.keep_rows = shows_contents && !mode.lists_pairs();
+        input.keep_rows = shows_contents && shows_rows;
         let compares_pictures = input.photos().is_some() && (self.distinct || mode.forms_groups());
         input.keep_contents = shows_contents || self.report.is_some() || compares_pictures;
         let distinct = self.distinct || mode.forms_groups();
@@ -85,6 +103,7 @@ impl OutputOptions {
                 .filter(|_| shards.is_none())
                 .map_or(Ok(OutputFormat::Tsv), format_of)?,
             distinct,
+            link,
             show: self.show,
             shards,
             report: self.report.is_some(),
@@ -104,8 +123,39 @@ impl OutputOptions {
     }
 }
 
+/// Refuses to group new records with known ones where a match would not make a copy.
+fn check_known(input: &InputSettings, measure: &Measure) -> Result<(), WrongCall> {
+    let refuse = |reason: &str| Err(WrongCall(format!("--groups and --unique refuse {reason}")));
+    if input.photos().is_some() {
+        refuse(
+            "--with for photos, which are confirmed only within one input; give both folders as INPUT",
+        )
+    } else if !measure.scoring.is_symmetric {
+        refuse("--contained, whose score goes only one way; see --unmatched")
+    } else {
+        Ok(())
+    }
+}
+
+fn prepare_links(input: &mut InputSettings, measure: &mut Measure) -> LinkSettings {
+    let has_texts = input.content() == Content::Texts && !input.payload.is_distribution();
+    let names_nothing = |source: &Source| source.format.table().is_some() && source.text.is_empty();
+    input.compares_common_columns = has_texts && input.sources.iter().all(names_nothing);
+    if has_texts
+        && input.payload == Payload::Vector
+        && matches!(input.terms, Terms::Words | Terms::Names)
+    {
+        input.terms = Terms::Cells;
+    }
+    let drops_weak = measure.threshold.is_none() && measure.scoring.scale == Scale::Similarity;
+    if drops_weak {
+        measure.threshold = Some(LEAST_SIMILARITY);
+    }
+    LinkSettings { drops_weak }
+}
+
 /// Refuses `--show` where there is nothing to show: a pair shows texts, and a record its row.
-fn check_shown(input: &InputSettings, mode: Mode) -> Result<(), WrongCall> {
+fn check_shown(input: &InputSettings, shows_rows: bool) -> Result<(), WrongCall> {
     let tables = input
         .sources
         .iter()
@@ -117,7 +167,7 @@ fn check_shown(input: &InputSettings, mode: Mode) -> Result<(), WrongCall> {
         _ if input.sources[0].vector.is_none() => {
             refuse("texts, histograms or a table, and this input holds only vectors")
         }
-        _ if mode.lists_pairs() && tables.clone().all(|source| source.text.is_empty()) => {
+        _ if !shows_rows && tables.clone().all(|source| source.text.is_empty()) => {
             refuse("--text COLUMN, to say what to show of a pair of vectors")
         }
         Payload::Vector | Payload::Set => Ok(()),

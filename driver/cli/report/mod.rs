@@ -91,7 +91,9 @@ fn figures(plan: &Plan, scratch: &Path, summary: &Summary) -> Result<Value> {
             Exhibit::Curves(curves) => shown.curves = Some(curves),
         }
     }
-    let differences = differences(&digest, &records, plan.join.right_side());
+    let differences = differences(&digest, &records, |row| {
+        rows.unmirrored(plan.join.right_side(), row)
+    });
     for text in records
         .iter_mut()
         .flat_map(BTreeMap::values_mut)
@@ -116,6 +118,9 @@ fn figures(plan: &Plan, scratch: &Path, summary: &Summary) -> Result<Value> {
         "repeats": summary.repeats,
         "unlisted": summary.records_with_unlisted_pairs,
         "differences": differences,
+        "review": digest.review,
+        "links": summary.links,
+        "firstMirrored": rows.first_mirrored(),
         "mostRepeated": summary.input.most_repeated,
         "top": plan.output.mode.picks_best(),
         "isTransitive": plan.output.mode == Mode::Groups { transitive: true },
@@ -138,12 +143,14 @@ fn figures(plan: &Plan, scratch: &Path, summary: &Summary) -> Result<Value> {
 fn differences(
     digest: &Digest,
     records: &[BTreeMap<u64, Shown>; 2],
-    right_side: Side,
+    right_record: impl Fn(u64) -> (Side, u64),
 ) -> BTreeMap<String, [Differences; 2]> {
-    let text = |side: Side, row| records[side as usize].get(&row)?.text.as_deref();
-    let pairs = digest.bands.iter().flat_map(|band| &band.examples);
-    let described = pairs.filter_map(|pair| {
-        let (left, right) = (text(Side::Left, pair.left)?, text(right_side, pair.right)?);
+    let text = |(side, row): (Side, u64)| records[side as usize].get(&row)?.text.as_deref();
+    let described = digest.pairs().filter_map(|pair| {
+        let (left, right) = (
+            text((Side::Left, pair.left))?,
+            text(right_record(pair.right))?,
+        );
         let is_long = [left, right]
             .iter()
             .any(|text| text.chars().nth(TEXT_CHARS).is_some());

@@ -6,7 +6,7 @@ const commas = (number) => number.toLocaleString("en-US");
 const counted = (count, noun) => `${commas(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const counts = data.bands.map((band) => band.pairs);
-const allPairs = (data.top ? "the best " : "") + counted(sum(counts), "pair");
+const allPairs = (data.top ? "the best " : "") + counted(sum(counts), data.links ? "link" : "pair");
 const lastBand = data.thresholds.length - 1;
 
 function showHeader() {
@@ -118,6 +118,16 @@ function showPicker() {
   pick(lastBand);
 }
 
+function showLinks() {
+  if (!data.review) return;
+  const { weakest, unclear } = data.review;
+  const showRivals = (rivals) => element("div", "rivals", ...rivals.map(showPair));
+  byId("links-section").hidden = false;
+  byId("weakest").append(...weakest.map(showPair));
+  byId("unclear-note").append(`${commas(unclear.length)} of ${commas(data.links.unclear)} dropped, each above its rival`);
+  byId("unclear").append(...unclear.map(showRivals));
+}
+
 function showGroup({ size, members: rows }) {
   const seen = new Set();
   const isNew = (record) => !record.text || (!seen.has(record.text) && seen.add(record.text));
@@ -170,6 +180,7 @@ if (sum(counts) > 0) {
   byId("picker").hidden = true;
   byId("no-pairs").hidden = false;
 }
+showLinks();
 showGroups();
 showFunnel();
 showLoad();

@@ -19,6 +19,8 @@ function shape(tag, attributes, ...children) {
 }
 
 function recordAt(side, row) {
+  // New records also stand on the right side, after the known ones.
+  if (side === 1 && row >= (data.firstMirrored ?? Infinity)) return recordAt(0, row - data.firstMirrored);
   const record = data.records[side][row] ?? {};
   return { ...record, id: record.id ?? `row ${row}` };
 }

@@ -12,4 +12,5 @@ mapfile -t patterns < <(printf '%s\n' "$@" | sed 's/[][*?{}\\]/\\&/g')
 pipe=fetched-$$
 mkfifo "$pipe"
 cat "$pipe" &
+# shellcheck disable=SC2094 # Both write to it.
 exec bash ./task-fs.sh -getmerge "${patterns[@]}" "$pipe" 3>"$pipe"

@@ -23,7 +23,8 @@ work_dir_find() {
     [[ $fingerprint == "$(work_dir_fingerprint "$folder" "$report")" ]] || continue
     printf '%s\n' "$hadoop_kept/$folder" >"datasets/$job"
     printf '%s\n' "$report" >"reports/$job.json"
-    work_dir_earlier=$work_dir_previous work_dir_previous=$folder
+    # shellcheck disable=SC2034 # engine_discard reads it.
+  work_dir_earlier=$work_dir_previous work_dir_previous=$folder
     return 0
   done <kept.tsv
   return 1

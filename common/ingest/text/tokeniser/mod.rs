@@ -9,6 +9,10 @@ use serde::{Deserialize, Serialize};
 const PACKED_BYTES: usize = 16;
 /// As many as 64 bytes of prose usually have.
 const EDGES_AT_ONCE: usize = 24;
+/// A longer cell weighs only as much as this many runs, so that a description cannot drown a name.
+const RUNS_OF_FULL_WEIGHT: f64 = 50.0;
+/// No run has a capital, so this sets a whole word apart.
+const WORD_MARK: u8 = b'W';
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Terms {
@@ -18,6 +22,9 @@ pub enum Terms {
     Chars(usize),
     /// Character 3-grams of the text without what people type either way.
     Names,
+    /// For links between rows: likewise for each cell by itself, with codes such as `AB-12` closed up.
+    /// A word with a digit is a term as well, since `1250` and `1255` are seldom one thing.
+    Cells,
 }
 
 impl Terms {
@@ -26,7 +33,7 @@ impl Terms {
         match self {
             Self::Words => None,
             Self::Chars(length) => Some(length),
-            Self::Names => Some(3),
+            Self::Names | Self::Cells => Some(3),
         }
     }
 }
@@ -68,26 +75,49 @@ pub struct Tokeniser {
 }
 
 impl Tokeniser {
-    pub fn for_each_term(&mut self, terms: Terms, text: &str, visit: impl FnMut(Term)) {
-        self.cut(terms, terms.characters(), text).for_each(visit);
+    /// Visits each term with its weight.
+    pub fn for_each_term(&mut self, terms: Terms, text: &str, mut visit: impl FnMut(Term, f64)) {
+        self.cut(terms, terms.characters(), text);
+        let mut weight = 1.0;
+        if terms == Terms::Cells {
+            weight = (RUNS_OF_FULL_WEIGHT / (self.edges.len() / 2) as f64).min(1.0);
+            self.add_words_with_digits();
+        }
+        self.terms().for_each(|term| visit(term, weight));
     }
 
     /// The words, or the single characters that the terms are runs of.
     pub fn units(&mut self, terms: Terms, text: &str) -> impl Iterator<Item = Term<'_>> {
-        self.cut(terms, terms.characters().map(|_| 1), text)
+        self.cut(terms, terms.characters().map(|_| 1), text);
+        self.terms()
     }
 
-    fn cut(
-        &mut self,
-        terms: Terms,
-        characters: Option<usize>,
-        text: &str,
-    ) -> impl Iterator<Item = Term<'_>> {
+    fn cut(&mut self, terms: Terms, characters: Option<usize>, text: &str) {
         self.normalize(terms, text);
         match characters {
             None => self.find_words(),
             Some(length) => self.find_runs(length),
         }
+    }
+
+    /// Each is copied to the end of the text, behind its mark.
+    fn add_words_with_digits(&mut self) {
+        let length = self.text.len() - PACKED_BYTES;
+        let mut start = 0;
+        while let Some(letters) = memchr::memchr(b' ', &self.text[start..length]) {
+            let word = start..start + letters;
+            start = word.end + 1;
+            if self.text[word.clone()].iter().any(u8::is_ascii_digit) {
+                self.edges.push(self.text.len() as u32);
+                self.text.push(WORD_MARK);
+                self.text.extend_from_within(word);
+                self.edges.push(self.text.len() as u32);
+            }
+        }
+        self.text.extend([0; PACKED_BYTES]);
+    }
+
+    fn terms(&self) -> impl Iterator<Item = Term<'_>> {
         let (text, edges) = (&self.text, self.edges.as_chunks().0);
         edges.iter().map(|&[start, end]| Term {
             rest: &text[start as usize..],
@@ -99,7 +129,9 @@ impl Tokeniser {
         match terms {
             Terms::Words => words::write_words(text, &mut self.text),
             Terms::Chars(_) => self.collapse_spaces(&text.to_lowercase()),
-            Terms::Names => names::write_name(text, &mut self.text),
+            Terms::Names | Terms::Cells => {
+                names::write_name(text, terms == Terms::Cells, &mut self.text)
+            }
         }
     }
 
@@ -190,7 +222,7 @@ fn push_char(text: &mut Vec<u8>, c: char) {
 #[cfg(test)]
 fn cut(terms: Terms, text: &str) -> Vec<String> {
     let mut all = Vec::new();
-    Tokeniser::default().for_each_term(terms, text, |term| {
+    Tokeniser::default().for_each_term(terms, text, |term, _| {
         if let Some(packed) = term.packed() {
             assert_eq!(unpacked(&packed.to_le_bytes()), term.bytes());
         }
@@ -208,6 +240,14 @@ mod tests {
         assert_eq!(cut(Terms::Chars(3), "É\ta \n b"), ["é\ta", "\ta ", "a b"]);
         assert_eq!(cut(Terms::Chars(2), " a\0"), [" a", "a\0"]);
         assert!(cut(Terms::Chars(3), "GE").is_empty());
+    }
+
+    #[test]
+    fn a_cells_codes_are_closed_up_and_count_whole() {
+        assert_eq!(
+            cut(Terms::Cells, "A-1.5 - b/c"),
+            [" a1", "a15", "15 ", "5 b", " bc", "bc ", "Wa15"]
+        );
     }
 
     #[test]

@@ -16,12 +16,17 @@ const TATWEEL: char = '\u{640}';
 const BREVE: char = '\u{306}';
 const DIAERESIS: char = '\u{308}';
 
-/// Fills `name` with the folded text, its words set off by single spaces.
-pub fn write_name(text: &str, name: &mut Vec<u8>) {
+/// Fills `name` with the folded text, its words set off by single spaces. With `closes_up`, no dash,
+/// slash or dot parts a word.
+pub fn write_name(text: &str, closes_up: bool, name: &mut Vec<u8>) {
     if text.is_ascii() {
-        write_words(text.chars().map(|c| c.to_ascii_lowercase()), name);
+        write_words(
+            text.chars().map(|c| c.to_ascii_lowercase()),
+            closes_up,
+            name,
+        );
     } else {
-        write_words(plain_letters(text).nfc(), name);
+        write_words(plain_letters(text).nfc(), closes_up, name);
     }
 }
 
@@ -66,7 +71,7 @@ fn makes_another_letter(base: char, mark: char) -> bool {
     }
 }
 
-fn write_words(folded: impl Iterator<Item = char>, name: &mut Vec<u8>) {
+fn write_words(folded: impl Iterator<Item = char>, closes_up: bool, name: &mut Vec<u8>) {
     name.clear();
     name.push(b' ');
     let (mut folded, mut previous) = (folded.chain([' ']).peekable(), ' ');
@@ -74,7 +79,11 @@ fn write_words(folded: impl Iterator<Item = char>, name: &mut Vec<u8>) {
         if !separates(c) {
             push_char(name, c);
             previous = c;
-        } else if previous != ' ' && !folded.peek().is_some_and(|&next| joins(previous, c, next)) {
+        } else if previous != ' '
+            && !folded
+                .peek()
+                .is_some_and(|&next| joins(previous, c, next, closes_up))
+        {
             name.push(b' ');
             previous = ' ';
         }
@@ -82,9 +91,14 @@ fn write_words(folded: impl Iterator<Item = char>, name: &mut Vec<u8>) {
 }
 
 /// Whether `c` is a dot or an apostrophe inside a word. A decimal point is not: 1.5 is not 15.
-fn joins(previous: char, c: char, next: char) -> bool {
+fn joins(previous: char, c: char, next: char, closes_up: bool) -> bool {
     let is_in_number = previous.is_numeric() && next.is_numeric();
-    matches!(c, '.' | '·' | '\'' | '`') && !separates(next) && !is_in_number
+    let is_joiner = match c {
+        '.' | '·' | '\'' | '`' => closes_up || !is_in_number,
+        '-' | '‐' | '/' => closes_up,
+        _ => false,
+    };
+    is_joiner && !separates(next)
 }
 
 fn separates(c: char) -> bool {
@@ -108,7 +122,7 @@ mod tests {
 
     fn folded(text: &str) -> String {
         let mut name = Vec::new();
-        write_name(text, &mut name);
+        write_name(text, false, &mut name);
         String::from_utf8(name).unwrap()
     }
 

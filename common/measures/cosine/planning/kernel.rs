@@ -9,7 +9,7 @@ use crate::base::job_report::JobReport;
 use crate::measures::cosine::features::{DIMENSIONS_COUNTER, ENTRIES_COUNTER, VECTORS_COUNTER};
 use crate::measures::cosine::floors::Floors;
 use crate::measures::cosine::tiles::{Meeting, TileBlock, TileLayout};
-use crate::measures::cosine::{CosinePlan, Partitioning, Threshold, accumulate};
+use crate::measures::cosine::{CosinePlan, Threshold, accumulate};
 use crate::records::dense::MAX_DIMENSIONS;
 use crate::records::stored_vector::SPARSE_BEYOND;
 
@@ -31,10 +31,8 @@ pub fn are_sparse(vectors: u64, entries: u64, dimensions: u64) -> bool {
 
 /// The plan for accumulating, if a trial shows that to be quicker than searching an index.
 pub fn accumulation(plan: &CosinePlan, profile: &Profile) -> Result<Option<TileLayout>> {
-    let is_chosen =
-        plan.measure.partitioning != Partitioning::Sampled || plan.measure.segments.is_some();
     let mut best = (profile.search_seconds, None);
-    if is_chosen && best.0.is_finite() {
+    if plan.measure.has_chosen_segments() && best.0.is_finite() {
         return Ok(None);
     }
     let needed = plan

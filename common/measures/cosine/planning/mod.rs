@@ -90,13 +90,11 @@ pub fn route(
     layout: &mut SegmentLayout,
     pilots: Option<PilotIndex>,
 ) -> Result<()> {
-    let settings = &plan.measure;
-    let is_chosen = settings.partitioning != Partitioning::Sampled || settings.segments.is_some();
     let (segments, tiles) = costs::best_tiling(profile);
     layout.pilots = pilots;
     if layout.pilots.is_some() {
         let schedule = sampled::schedule(profile, layout)?;
-        if is_chosen || schedule.cost < tiles.cost {
+        if plan.measure.has_chosen_segments() || schedule.cost < tiles.cost {
             layout.tasks = schedule.tasks;
             return Ok(());
         }

@@ -98,9 +98,11 @@ impl Profile {
         let wanted = sample_size(plan);
         let left = Population::new(left, wanted, entries[0], &ranking);
         let right = Population::new(right, wanted, entries[1], &ranking);
+        let is_left_smaller =
+            (plan.sides.broadcast).map_or(left.entries <= right.entries, |side| side == Side::Left);
         let (indexed_side, members, probes) = match plan.join.is_self_join {
             true => (Side::Left, left, None),
-            false if left.entries <= right.entries => (Side::Left, left, Some(right)),
+            false if is_left_smaller => (Side::Left, left, Some(right)),
             false => (Side::Right, right, Some(left)),
         };
 
@@ -135,9 +137,7 @@ impl Profile {
             let scale = profile.trial_scale();
             profile.search_seconds = costs::search_seconds(work) * scale;
             profile.pairs = (work.pairs >= 3).then_some((work.pairs as f64 * scale) as u64);
-            profile.reducers = plan
-                .resources
-                .reducers_for(costs::seconds_on_one_core(&profile));
+            profile.reducers = plan.reducers_for(costs::seconds_on_one_core(&profile));
         }
         Ok(profile)
     }

@@ -37,10 +37,11 @@ impl TileLayout {
     }
 
     fn new(plan: &CosinePlan, kernel: TileKernel, seconds: f64, records: [u64; 2]) -> Self {
-        let reducers = plan.resources.reducers_for(seconds);
-        let tiles = match plan.join.is_self_join {
-            true => tiles::of_triangle(reducers),
-            false => tiles::of_rectangle(reducers, records),
+        let reducers = plan.reducers_for(seconds);
+        let tiles = match plan.sides.broadcast {
+            Some(side) => tiles::around(side),
+            None if plan.join.is_self_join => tiles::of_triangle(reducers),
+            None => tiles::of_rectangle(reducers, records),
         };
         Self { kernel, tiles }
     }

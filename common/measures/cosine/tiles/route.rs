@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::TileLayout;
+use crate::partition::tiles::place_of;
 use crate::records::{BATCH, Batch, Rows};
 use crate::streaming::{Kind, Reader, Writer, count};
 
@@ -36,9 +37,4 @@ pub fn map(
     }
     count("copies", copies);
     Ok(())
-}
-
-/// From 0 to 1. A hash keeps sorted input from putting all its pairs on the diagonal.
-fn place_of(first_row: u64) -> f64 {
-    (crate::base::sample::mix(first_row) >> 11) as f64 / (1u64 << 53) as f64
 }

@@ -22,6 +22,8 @@ use super::room::Room;
 use super::settings::{EmdSettings, Partition};
 use crate::base::Resources;
 use crate::pairs::JoinPlan;
+use crate::partition::sampling::SideSample;
+use crate::records::Side;
 use crate::records::histogram::HistogramRef;
 
 /// Grouping needs a few cells for each reducer to even out their loads. More would add copies.
@@ -56,6 +58,15 @@ pub fn plan_layout<S: MetricSpace>(
     domain: &Intervals,
     mut samples: Samples,
 ) -> Result<(CellLayout<S::Keys>, Forecast)> {
+    if let Some(side) = plan.sides.broadcast {
+        let larger = samples.member_side;
+        samples.fill_cells_with(side);
+        let SideSample { records, bytes, .. } = samples.members;
+        if Room::new(space, &plan.resources).blocks_for(records as f64, bytes as f64) > 1.0 {
+            samples.fill_cells_with(larger);
+            plan.sides.shuffle_both()?;
+        }
+    }
     let (settings, resources, join) = (&plan.measure, &plan.resources, &plan.join);
     let key_values = space.train_keys(&samples.mixed(), samples.records());
     if let Some(count) = join.top() {
@@ -90,13 +101,17 @@ pub fn plan_layout<S: MetricSpace>(
         join.threshold.is_none() || pairs.unwrap_or(0) / SURPLUS_WORTH_SEARCHING > most_pairs;
     let places = join.pairs_of_each().filter(|_| has_surplus);
     if let Some(places) = places {
-        samples.let_left_visit();
+        // Left records that seek their nearest are the ones that visit.
+        samples.fill_cells_with(Side::Right);
+        if plan.sides.broadcast == Some(Side::Left) {
+            plan.sides.shuffle_both()?;
+        }
         let usual_distance;
         (trial, usual_distance) = Trial::of_nearest(space, &keys, &samples, places)?;
         threshold = threshold.min(NEAR_SHARE * usual_distance);
         keys = space.scale_keys(&key_values, &samples.mixed(), threshold);
     }
-    let reducers = resources.reducers_for(trial.total_work(&samples) / 1e9);
+    let reducers = plan.reducers_for(trial.total_work(&samples) / 1e9);
 
     let cells = match (settings.partition, space.shared_bins()) {
         (Partition::Keys, _) | (_, None) => {

@@ -44,11 +44,10 @@ impl Samples {
         }
     }
 
-    /// Left records that seek their nearest are the ones that visit.
-    pub fn let_left_visit(&mut self) {
-        if let (Side::Left, Some(others)) = (self.member_side, &mut self.others) {
+    pub fn fill_cells_with(&mut self, side: Side) {
+        if let Some(others) = self.others.as_mut().filter(|_| self.member_side != side) {
             std::mem::swap(&mut self.members, others);
-            self.member_side = Side::Right;
+            self.member_side = side;
         }
     }
 

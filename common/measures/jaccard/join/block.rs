@@ -46,6 +46,8 @@ struct List {
 pub struct Block<'a> {
     pub threshold: Threshold,
     pub order: &'a Order,
+    /// That of the members. In a self-join, they count as the right side.
+    pub side: Side,
     /// Once prepared, by cluster and then by row.
     pub members: Vec<Member>,
     pub groups: Vec<Group>,
@@ -66,10 +68,11 @@ impl Group {
 }
 
 impl<'a> Block<'a> {
-    pub fn new(threshold: Threshold, order: &'a Order) -> Self {
+    pub fn new(threshold: Threshold, order: &'a Order, side: Side) -> Self {
         Self {
             threshold,
             order,
+            side,
             members: Vec::new(),
             groups: Vec::new(),
             stored: Vec::new(),
@@ -93,7 +96,7 @@ impl<'a> Block<'a> {
         }: Routed,
     ) {
         let (size, start) = (set.size(), self.stored.len() as u32);
-        let suffix = self.threshold.suffix(size, Side::Right);
+        let suffix = self.threshold.suffix(size, self.side);
         self.bytes += MEMBER_BYTES + label.heap_bytes() + 8 * (size as usize + sketch_words(size));
         self.bytes += KEY_BYTES * (size - suffix) as usize;
         self.stored.extend_from_slice(set.stored());

@@ -6,7 +6,7 @@ use super::block::{Block, Group};
 use super::search::{Probe, Searcher};
 use crate::measures::jaccard::JaccardPlan;
 use crate::pairs::{JoinSettings, Leaders, Needed, PairWriter, Scale, UNLISTED_COUNTER};
-use crate::records::Label;
+use crate::records::{Label, Side};
 use crate::streaming::{Writer, count, heartbeat};
 
 /// Where matches are only dropped, this many of a kept record's still list all their pairs. Any more
@@ -81,6 +81,11 @@ impl<'a> Matcher<'a> {
             let other = &block.members[place].label;
             match settings.needed {
                 _ if settings.is_self_join && other.row == label.row => {}
+                // The writer picks the pairs that members need.
+                _ if block.side == Side::Left => {
+                    pairs.push(output, other, label, score)?;
+                    threshold = threshold.raised_to(pairs.similarity_to_beat());
+                }
                 Needed::OneOfEach => {
                     return pairs
                         .push_needed(output, label, other, score)

@@ -15,7 +15,7 @@ use self::search::Probe;
 use super::layout::Layout;
 use super::order::Order;
 use super::route::{ROUTED, Role, Routed, parse_key};
-use super::{JaccardPlan, Threshold};
+use super::{JaccardPlan, Threshold, member_side};
 use crate::streaming::{Outbox, Pack, Reader, Spool, Writer, count};
 
 type Sets = Pack<Routed<'static>>;
@@ -64,7 +64,7 @@ impl Joiner<'_> {
 
     /// Joins the first members with all else, and returns what is left to join.
     fn pass(&mut self, is_on_diagonal: bool, source: Source) -> Result<Option<Waiting>> {
-        let mut block = Block::new(Threshold::of(self.plan), self.order);
+        let mut block = Block::new(Threshold::of(self.plan), self.order, member_side(self.plan));
         // Places in a block have 32 bits.
         let room = (self.plan.resources.data_bytes() / 4 * 3).min(u32::MAX as usize);
         while block.bytes() < room

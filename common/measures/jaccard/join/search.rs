@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::block::{Block, Group, Member};
 use super::overlap::{draw, least_differing, shared, sketch_words};
 use crate::measures::jaccard::Threshold;
-use crate::records::Side;
 use crate::records::set::SetRef;
 
 /// Below this threshold, two sketches differ too little to rule a pair out.
@@ -61,7 +60,7 @@ impl Searcher {
         if !group.is_indexed() || scan_steps <= 2 * size as usize {
             return checker.check(block, probe, threshold, listed, |_| None, visit);
         }
-        let suffix = block.threshold.suffix(size, Side::Left);
+        let suffix = block.threshold.suffix(size, block.side.other());
         let lists = match probe.member {
             Some(member) => block.lists_of(member),
             None => {
@@ -125,7 +124,8 @@ impl Checker {
         for place in candidates.iter().map(|&place| place as usize) {
             self.candidates += 1;
             let member = &block.members[place];
-            let sizes = [probe.set.size(), member.size];
+            let mut sizes = [probe.set.size(); 2];
+            sizes[block.side as usize] = member.size;
             let Some(least) = threshold.least_shared(sizes) else {
                 continue;
             };
