@@ -5,7 +5,6 @@ import json
 import logging
 import sys
 from functools import partial
-from pathlib import Path
 from statistics import fmean
 
 from benchmarks import tables
@@ -88,7 +87,7 @@ def new_records(harness: Harness) -> Rows:
     new.write_bytes(b"".join(lines[-count:]))
     known.write_bytes(b"".join(lines[:-count]))
     for mode in ([], ["--unique"]):
-        inputs: list[list[str | Path]] = [[path], [new, "--with", known]]
+        inputs: list[Command] = [[path], [new, "--with", known]]
         again, added = (
             harness.measure([harness.simjoin, "cosine", *each, "-t", 0.8, *mode]) for each in inputs
         )

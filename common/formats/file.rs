@@ -123,7 +123,7 @@ pub struct Decoding {
 
 impl Decoding {
     pub fn text(self, bytes: &[u8]) -> Result<&str, String> {
-        match (str::from_utf8(bytes), self.legacy) {
+        match (simdutf8::basic::from_utf8(bytes), self.legacy) {
             (Ok(text), Some(encoding)) if text.contains(char::REPLACEMENT_CHARACTER) => {
                 Err(format!(
                     "the bytes are not {} text; name the file's encoding with --encoding",

@@ -64,6 +64,10 @@ impl<T> Kind<T> {
 }
 
 impl<T> Key<T> {
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
     /// A key that sorts likewise, and lands on `reducer`.
     pub fn routed(self, reducer: u32, reducers: u32) -> Self {
         Self {

@@ -99,7 +99,7 @@ fn suits_splits(settings: &InputSettings, source: &Source) -> bool {
 fn has_files_for(cores: Option<u32>, source: &Source) -> bool {
     let sizes = source.sizes.iter().flatten();
     let (total, largest) = (sizes.clone().sum::<u64>(), sizes.max().unwrap_or(&0));
-    cores.is_some_and(|cores| largest * FILES_PER_CORE * u64::from(cores) <= total)
+    cores.is_some_and(|cores| largest * FILES_PER_CORE * u64::from(cores) < total)
 }
 
 /// Hadoop cuts lines at single bytes, and knows gzip only by a file's name.

@@ -53,7 +53,11 @@ fn partition(vectors: &[String]) -> Result<()> {
     } else {
         let mut profile = Profile::read(&plan, &mut features)?;
         plan.join.note_estimate(profile.pairs, profile.records());
-        match planning::accumulation(&plan, &profile)? {
+        let by_value = planning::by_value(&plan, &profile).map(Ok);
+        match by_value
+            .or_else(|| planning::accumulation(&plan, &profile).transpose())
+            .transpose()?
+        {
             Some(tiles) => tiles,
             None => {
                 return save(&planning::partition(&plan, &mut profile, &rows, || {

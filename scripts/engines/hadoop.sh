@@ -64,11 +64,12 @@ engine_run() {
     stages+=(-combiner "$job_combiner")
   fi
 
-  hadoop_unfinished=$dataset
+  # Any other dataset is removed with its folder, and Hadoop fails to remove it twice.
+  [[ $dataset != "$hadoop_kept/$job_name-$hadoop_run_id" ]] || hadoop_unfinished=$dataset
   client_submit "$job_name" "${flags[@]}" -files "$(hadoop_shipped_files)" "${inputs[@]}" -output "$dataset" \
     "${stages[@]}" -numReduceTasks "$reducers"
   printf '%s\n' "$dataset" >"datasets/$job_name"
-  [[ $dataset != "$hadoop_kept/$job_name-$hadoop_run_id" ]] || work_dir_keep "$job_name"
+  [[ -z ${hadoop_unfinished-} ]] || work_dir_keep "$job_name"
   hadoop_unfinished=
 }
 

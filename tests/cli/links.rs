@@ -137,11 +137,11 @@ fn within_keeps_the_pairs_of_equal_values_and_their_scores() {
             .filter(|line| rows(line).iter().map(|&row| values[row]).all_equal());
         let expected = expected.collect_vec();
         assert!(expected.len() > 100 && expected.len() < all.lines().count() / 3);
-        assert_eq!(
-            run("--within city --memory 1M").lines().collect_vec(),
-            expected,
-            "{join}"
-        );
+        // Nine reducers are too many to give each its own values.
+        for reducers in [2, 9] {
+            let found = run(&format!("--within city --memory 1M --reducers {reducers}"));
+            assert_eq!(found.lines().collect_vec(), expected, "{join}");
+        }
     }
 
     sandbox.write(

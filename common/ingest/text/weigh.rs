@@ -10,6 +10,7 @@ use super::Document;
 use super::vocabulary::{DictionaryId, FEATURE_TABLES, FeatureTable, TermFeature};
 use crate::formats::Content;
 use crate::ingest::{IngestPlan, SPLIT_SUMMARY, for_each_batch};
+use crate::records::stored_vector::StoredVector;
 use crate::records::vector::{Entry, Vector};
 use crate::records::{BATCH, Batch};
 use crate::streaming::{Kind, Pack, Reader, Writer};
@@ -269,6 +270,17 @@ fn confine(vector: &mut Vector, value: u32) -> Result<()> {
         };
     }
     Ok(())
+}
+
+/// A number that vectors share if they have one value of `--within`, and may match.
+pub fn value_of(vector: StoredVector) -> u64 {
+    let StoredVector::Sparse(vector) = vector else {
+        return 0;
+    };
+    match vector.entries().next().map_or(0, |entry| entry.feature) {
+        private @ CONFINED_PRIVATE_FEATURES.. => private,
+        feature => feature >> 32,
+    }
 }
 
 fn length(weights: &[f64]) -> f64 {

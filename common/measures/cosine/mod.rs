@@ -44,6 +44,8 @@ pub type CosinePlan = JoinPlan<CosineSettings>;
 pub struct CosineSettings {
     pub partitioning: Partitioning,
     pub segments: Option<u32>,
+    /// With `--within`.
+    pub is_confined: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]

@@ -41,7 +41,7 @@ impl MeasureOptions for CosineOptions {
         Ok(Wanted::Vectors(self.text.clone()))
     }
 
-    fn resolve(&self, _: &Input, _: &mut InputSettings, _: &Resources) -> Result<Measure> {
+    fn resolve(&self, _: &Input, input: &mut InputSettings, _: &Resources) -> Result<Measure> {
         let default = if self.segments.is_some() {
             Partitioning::Bmd
         } else {
@@ -50,6 +50,7 @@ impl MeasureOptions for CosineOptions {
         let settings = CosineSettings {
             partitioning: self.partition.unwrap_or(default),
             segments: self.segments,
+            is_confined: input.within.is_some(),
         };
         let partition = settings.partitioning.to_possible_value();
         Ok(Measure {

@@ -5,5 +5,7 @@
 # attempt of each task, and merges their folders.
 set -euo pipefail
 
+# A task whose split holds no line writes no file.
+mkdir -p delivery/files
 "$@"
 exec bash ./task-fs.sh -put delivery/files "${mapreduce_task_output_dir:?}/files"

@@ -23,8 +23,7 @@ work_dir_find() {
     [[ $fingerprint == "$(work_dir_fingerprint "$folder" "$report")" ]] || continue
     printf '%s\n' "$hadoop_kept/$folder" >"datasets/$job"
     printf '%s\n' "$report" >"reports/$job.json"
-    # shellcheck disable=SC2034 # engine_discard reads it.
-  work_dir_earlier=$work_dir_previous work_dir_previous=$folder
+    work_dir_earlier=$work_dir_previous work_dir_previous=$folder
     return 0
   done <kept.tsv
   return 1
@@ -38,6 +37,7 @@ work_dir_keep() {
   # The first line break keeps this entry apart from one that was cut short.
   printf '\n%s\t%s\t%s\t%s\t%s\n' "$1" "$folder" "$work_dir_previous" "$fingerprint" "$report" >_kept
   client_fs -put _kept "$hadoop_kept/$folder/"
+  # shellcheck disable=SC2034 # engine_discard reads it.
   work_dir_earlier=$work_dir_previous work_dir_previous=$folder
 }
 

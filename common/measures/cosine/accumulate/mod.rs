@@ -1,8 +1,6 @@
 //! The kernel for low floors: it adds up each probe's products with all members, list by list.
 //!
-//! A vector's *prefix* is its commonest features, up to a norm of `prefix_norm`, and stays out of
-//! the sums. The features that a pair's sum lacks all lie in the longer of its two prefixes, so by
-//! Cauchy-Schwarz they add at most `prefix_norm`. With 0, a sum is the score but for rounding.
+//! The commonest features cost the most and weigh the least, so some may be [`Omitted`] from the sums.
 
 mod strip;
 #[cfg(test)]
@@ -12,6 +10,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use self::strip::{LANES, STRIP, Strip};
 use super::feature_map::FeatureMap;
@@ -37,16 +36,30 @@ struct Term {
     weight: f32,
 }
 
+/// Which of a vector's features stay out of its sums. Cauchy-Schwarz bounds what they could add.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Omitted {
+    /// A sum is the score, but for rounding.
+    Nothing,
+    /// Its commonest, up to this norm. Those that a pair's sum lacks all lie in the longer of the two
+    /// prefixes, so they add at most that norm.
+    Prefix(f32),
+    /// Those that over this share of the members have. They add at most the product of their two norms,
+    /// so one more feature with that norm as its weight makes each sum an upper bound.
+    Common(f32),
+}
+
 pub struct Block {
     vectors: super::Block,
-    prefix_norm: f32,
+    omitted: Omitted,
     /// How many vectors have each slot.
     counts: Vec<u32>,
     /// For each of its own slots, that among the members.
     shared_slots: Vec<u32>,
-    /// In the places of the vectors' entries, each vector's prefix first.
+    /// For each vector: its omitted entries, its others, and the norm of its common ones.
     terms: Vec<Term>,
-    prefix_lengths: Vec<u32>,
+    /// The places among those of each vector's terms that are added.
+    added: Vec<Range<u32>>,
 }
 
 /// The weights of one vector by the members' slots, which serve for as long as it is scored.
@@ -70,26 +83,27 @@ pub struct Work {
 
 impl Block {
     /// An empty one, for a task with `room` bytes for its blocks.
-    pub fn new(prefix_norm: f32, room: usize) -> Self {
+    pub fn new(omitted: Omitted, room: usize) -> Self {
         let mut vectors = super::Block::new(f64::INFINITY);
         vectors.slot_of = FeatureMap::with_direct_bytes(room / 16);
-        Self::of(vectors, prefix_norm)
+        Self::of(vectors, omitted)
     }
 
     /// For vectors that are in a block already.
-    pub fn of(vectors: super::Block, prefix_norm: f32) -> Self {
+    pub fn of(vectors: super::Block, omitted: Omitted) -> Self {
         Self {
             vectors,
-            prefix_norm,
+            omitted,
             counts: Vec::new(),
             shared_slots: Vec::new(),
             terms: Vec::new(),
-            prefix_lengths: Vec::new(),
+            added: Vec::new(),
         }
     }
 
     fn all_terms(&self, position: usize) -> &[Term] {
-        &self.terms[self.vectors.members[position].entries()]
+        let entries = self.vectors.members[position].entries();
+        &self.terms[position..][entries]
     }
 
     /// The exact weights, by their slots among the members.
@@ -100,8 +114,9 @@ impl Block {
         shared.zip(vectors.weights[entries].iter().copied())
     }
 
-    fn suffix(&self, position: usize) -> &[Term] {
-        &self.all_terms(position)[self.prefix_lengths[position] as usize..]
+    fn added_terms(&self, position: usize) -> &[Term] {
+        let Range { start, end } = self.added[position];
+        &self.terms[start as usize..end as usize]
     }
 
     /// Like [`TileBlock::scan`], and returns its work.
@@ -111,29 +126,38 @@ impl Block {
         scorer: &mut impl Scorer,
     ) -> Result<Work> {
         let (members, (probes, first_probe)) = (meeting.members, meeting.probing());
-        let (mut strip, mut work) = (Strip::new(members.counts.len()), Work::default());
+        let (mut strip, mut work) = (Strip::new(members.counts.len() + 1), Work::default());
         let mut dense = vec![0.0; members.counts.len()];
+        let slack = match members.omitted {
+            Omitted::Prefix(norm) => norm,
+            Omitted::Nothing | Omitted::Common(_) => 0.0,
+        };
         for start in (0..members.len()).step_by(STRIP) {
             let held: Range<usize> = start..members.len().min(start + STRIP);
             strip.fill(
                 held.clone()
-                    .map(|member| (members.suffix(member), floors.of(member))),
+                    .map(|member| (members.added_terms(member), floors.of(member))),
             );
             for probe in meeting.probes.map_or(start + 1, |_| 0)..probes.len() {
                 let (terms, position) = (probes.all_terms(probe), first_probe + probe);
                 // An f32 sum loses at most one rounding for each term.
                 let error = (terms.len() + 8) as f32 * f32::EPSILON;
                 let reach = meeting.probes.map_or(held.end.min(probe), |_| held.end) - start;
-                if !strip.start_probe(probes.suffix(probe), floors.of(position), reach, &mut work) {
+                if !strip.start_probe(
+                    probes.added_terms(probe),
+                    floors.of(position),
+                    reach,
+                    &mut work,
+                ) {
                     continue;
                 }
                 let (mut sums, mut is_scattered) = ([0.0; LANES], false);
                 while let Some((first, lanes)) =
-                    strip.next_passing(floors.of(position), members.prefix_norm + error, &mut sums)
+                    strip.next_passing(floors.of(position), slack + error, &mut sums)
                 {
                     for lane in ones(lanes) {
                         let (member, mut sum) = (start + first + lane, sums[lane]);
-                        if members.prefix_norm > 0.0 {
+                        if members.omitted != Omitted::Nothing {
                             if !std::mem::replace(&mut is_scattered, true) {
                                 terms
                                     .iter()
@@ -217,39 +241,47 @@ impl TileBlock for Block {
                 .iter()
                 .for_each(|&slot| self.counts[slot as usize] += 1);
         }
-        let term = |(&slot, &weight): (&u32, &f64)| Term {
-            slot: shared[slot as usize],
-            weight: weight as f32,
-        };
-        self.terms = vectors
-            .slots
-            .iter()
-            .zip(&vectors.weights)
-            .map(term)
-            .collect();
-        self.shared_slots = shared;
-        self.prefix_lengths = vec![0; vectors.members.len()];
-        if self.prefix_norm == 0.0 {
-            return;
-        }
-        let counts = members.map_or(&self.counts, |members| &members.counts);
+        let (counts, member_count) = members.map_or((&self.counts, self.len()), |members| {
+            (&members.counts, members.len())
+        });
+        let (mut terms, mut added) = (
+            Vec::with_capacity(vectors.slots.len() + self.len()),
+            Vec::new(),
+        );
         let mut keys = Vec::new();
-        for (member, length) in vectors.members.iter().zip(&mut self.prefix_lengths) {
-            let terms = &mut self.terms[member.entries()];
-            // Whole numbers sort fastest.
-            keys.clear();
-            keys.extend(terms.iter().map(|term| {
-                let rarity = u64::from(!counts[term.slot as usize]) << 32 | u64::from(term.slot);
-                u128::from(rarity) << 32 | u128::from(term.weight.to_bits())
+        for member in &vectors.members {
+            let (start, entries) = (terms.len(), member.entries());
+            let own = vectors.slots[entries.clone()]
+                .iter()
+                .zip(&vectors.weights[entries]);
+            terms.extend(own.map(|(&slot, &weight)| Term {
+                slot: shared[slot as usize],
+                weight: weight as f32,
             }));
-            keys.sort_unstable();
-            let mut room = f64::from(self.prefix_norm).powi(2);
-            for (term, key) in terms.iter_mut().zip(&keys) {
-                (term.slot, term.weight) = ((key >> 32) as u32, f32::from_bits(*key as u32));
-                room -= f64::from(term.weight).powi(2);
-                *length += u32::from(room >= 0.0);
-            }
+            let (own, mut common_norm) = (&mut terms[start..], 0.0);
+            let omitted = match self.omitted {
+                Omitted::Nothing => 0,
+                Omitted::Prefix(norm) => move_prefix_first(own, norm, counts, &mut keys),
+                Omitted::Common(share) => {
+                    let most = (share * member_count as f32) as u32;
+                    let common = itertools::partition(own.iter_mut(), |term| {
+                        counts[term.slot as usize] > most
+                    });
+                    let squares = own[..common]
+                        .iter()
+                        .map(|term| f64::from(term.weight).powi(2));
+                    common_norm = (squares.sum::<f64>().sqrt() as f32).next_up();
+                    common
+                }
+            };
+            let end = terms.len() + usize::from(common_norm > 0.0);
+            terms.push(Term {
+                slot: counts.len() as u32,
+                weight: common_norm,
+            });
+            added.push((start + omitted) as u32..end as u32);
         }
+        (self.terms, self.added, self.shared_slots) = (terms, added, shared);
     }
 
     fn scan(meeting: Meeting<Self>, floors: &mut Floors, scorer: &mut impl Scorer) -> Result<()> {
@@ -291,4 +323,22 @@ impl TileBlock for Block {
         }
         sum_products(&mut products[..shared])
     }
+}
+
+/// Sorts the terms from common to rare, and returns how many of the first have at most `norm`.
+fn move_prefix_first(terms: &mut [Term], norm: f32, counts: &[u32], keys: &mut Vec<u128>) -> usize {
+    // Whole numbers sort fastest.
+    keys.clear();
+    keys.extend(terms.iter().map(|term| {
+        let rarity = u64::from(!counts[term.slot as usize]) << 32 | u64::from(term.slot);
+        u128::from(rarity) << 32 | u128::from(term.weight.to_bits())
+    }));
+    keys.sort_unstable();
+    let (mut room, mut length) = (f64::from(norm).powi(2), 0);
+    for (term, key) in terms.iter_mut().zip(keys.iter()) {
+        (term.slot, term.weight) = ((key >> 32) as u32, f32::from_bits(*key as u32));
+        room -= f64::from(term.weight).powi(2);
+        length += usize::from(room >= 0.0);
+    }
+    length
 }

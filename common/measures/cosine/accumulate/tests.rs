@@ -14,7 +14,7 @@ fn reported(
     members: usize,
     needed: Needed,
     threshold: f64,
-    prefix_norm: f32,
+    omitted: Omitted,
 ) -> Vec<([usize; 2], f64)> {
     let block = |part: &[Vector], first: u64| {
         let mut block = planning::block_of(part, Threshold::new(1.0));
@@ -22,7 +22,7 @@ fn reported(
             .members
             .iter_mut()
             .for_each(|member| member.label.row += first);
-        Block::of(block, prefix_norm)
+        Block::of(block, omitted)
     };
     let (mut held, mut probes) = (
         block(&vectors[..members], 0),
@@ -62,26 +62,29 @@ fn best_of_each(mut pairs: Vec<([usize; 2], f64)>, count: usize) -> Vec<([usize;
 }
 
 #[test]
-fn every_answer_is_the_naive_one_with_any_prefix() {
+fn every_answer_is_the_naive_one_whatever_is_omitted() {
     for seed in 0..6 {
         let mut vectors = random_vectors(seed, 200);
         // These products vanish in f32, or cancel there, but their scores are above 0.
         vectors.insert(0, Vector::of(&[(5000, 1.0), (5001, 1e-40)]));
         vectors.insert(0, Vector::of(&[(5001, 1e-40), (5002, 1.0), (5003, 1.0)]));
         vectors.insert(0, Vector::of(&[(5002, 1.0), (5003, -1.0 + 1e-10)]));
-        for (threshold, prefix_norm) in [
-            (f64::MIN_POSITIVE, 0.0),
-            (0.3, 0.0),
-            (0.3, 0.25),
-            (0.9, 0.8),
-            (1.0, 0.9),
+        for (threshold, omitted) in [
+            (f64::MIN_POSITIVE, Omitted::Nothing),
+            (0.3, Omitted::Nothing),
+            (0.3, Omitted::Prefix(0.25)),
+            (0.9, Omitted::Prefix(0.8)),
+            (1.0, Omitted::Prefix(0.9)),
+            (0.2, Omitted::Common(0.2)),
+            (0.6, Omitted::Common(0.03)),
+            (1.0, Omitted::Common(0.0)),
         ] {
             let all = brute_force(&vectors, Threshold::new(threshold)).into_iter();
             let all = all
                 .filter(|&(left, ..)| left < 130)
                 .map(|(left, right, score)| ([left, right], score))
                 .collect_vec();
-            let found = |needed| reported(&vectors, 130, needed, threshold, prefix_norm);
+            let found = |needed| reported(&vectors, 130, needed, threshold, omitted);
             let pairs = found(Needed::All)
                 .into_iter()
                 .map(|([a, b], score)| ([a.min(b), a.max(b)], score))
@@ -111,7 +114,7 @@ fn members_in_several_strips_meet_once() {
     let twins = (0..2 * STRIP as u64 + 9)
         .map(|row| Vector::of(&[(0, 0.1), (1 + row % (STRIP as u64 + 3), 1.0)]));
     let vectors = twins.collect_vec();
-    let found = reported(&vectors, 2 * STRIP, Needed::All, 0.9, 0.5);
+    let found = reported(&vectors, 2 * STRIP, Needed::All, 0.9, Omitted::Prefix(0.5));
     assert_eq!(found.len(), STRIP + 3 + 3 * 2);
     assert!(
         found

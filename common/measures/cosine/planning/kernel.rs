@@ -1,11 +1,12 @@
 //! Which of the three kernels joins the vectors.
 
 use anyhow::Result;
-use itertools::Itertools;
 
+use super::costs::Amount;
 use super::profile::{Population, block_of};
 use super::{Profile, costs};
 use crate::base::job_report::JobReport;
+use crate::measures::cosine::accumulate::Omitted;
 use crate::measures::cosine::features::{DIMENSIONS_COUNTER, ENTRIES_COUNTER, VECTORS_COUNTER};
 use crate::measures::cosine::floors::Floors;
 use crate::measures::cosine::tiles::{Meeting, TileBlock, TileLayout};
@@ -16,7 +17,13 @@ use crate::records::stored_vector::SPARSE_BEYOND;
 /// Any kernel joins fewer non-zeros at once, and the sparse ones have less to plan.
 const FEWEST_DENSE_ENTRIES: u64 = 50_000;
 /// The prefixes to try, as shares of the threshold.
-const PREFIX_SHARES: [f64; 5] = [0.9, 0.8, 0.65, 0.45, 0.0];
+const PREFIX_SHARES: [f64; 4] = [0.9, 0.8, 0.65, 0.45];
+/// The shares of the members above which a feature is tried as a common one.
+const COMMON_SHARES: [f32; 6] = [0.08, 0.04, 0.025, 0.016, 0.01, 0.006];
+/// Under this threshold, the rounding of a sum would outweigh what omitting features leaves of it.
+const LEAST_OMITTING: f64 = 0.02;
+/// Beyond this many records with one value of `--within`, an index is likely to pay.
+const MOST_OF_A_VALUE: f64 = 100_000.0;
 
 /// From the report of the job `features`. Its counts are exact, so only the data decides.
 pub fn is_dense(features: &JobReport) -> bool {
@@ -40,38 +47,59 @@ pub fn accumulation(plan: &CosinePlan, profile: &Profile) -> Result<Option<TileL
         .pairs_of_each()
         .map(|_| plan.join.most_pairs(profile.records()) as f64);
     let threshold = profile.threshold.value();
-    let prefixes = PREFIX_SHARES.map(|share| (share * threshold) as f32);
-    // Under a tiny threshold, the rounding of a sum would outweigh what a prefix leaves of it.
-    for prefix_norm in prefixes
-        .into_iter()
-        .skip_while(|&norm| norm < 0.01 && norm > 0.0)
-        .dedup()
-    {
-        if costs::least_accumulation_seconds(profile) >= best.0 {
-            break;
-        }
-        // Floors that rise hold the candidates down, but only a whole sum can raise one.
-        let rising = needed.filter(|_| prefix_norm == 0.0);
-        let work = trial(
-            profile,
-            prefix_norm,
-            rising.map_or(threshold, |_| f64::INFINITY),
-        )?;
-        let seconds = costs::accumulation_seconds(profile, work, rising);
-        if seconds < best.0 {
-            best = (seconds, Some(prefix_norm));
-        } else if best.1.is_some() && needed.is_none() {
-            break;
+    let prefixes = PREFIX_SHARES.map(|share| Omitted::Prefix((share * threshold) as f32));
+    let series = [
+        &COMMON_SHARES.map(Omitted::Common)[..],
+        &prefixes,
+        &[Omitted::Nothing],
+    ];
+    for choices in &series[if threshold < LEAST_OMITTING { 2 } else { 0 }..] {
+        // Along a series, the time falls and then rises.
+        let mut latest = f64::INFINITY;
+        for &omitted in *choices {
+            if costs::least_accumulation_seconds(profile) >= best.0 {
+                break;
+            }
+            // Floors that rise hold the candidates down, but only a whole sum can raise one.
+            let rising = needed.filter(|_| omitted == Omitted::Nothing);
+            let work = trial(
+                profile,
+                omitted,
+                rising.map_or(threshold, |_| f64::INFINITY),
+            )?;
+            let seconds = costs::accumulation_seconds(profile, work, rising);
+            if seconds < best.0 {
+                best = (seconds, Some(omitted));
+            } else if seconds >= latest {
+                break;
+            }
+            latest = seconds;
         }
     }
     let seconds = best.0 + profile.members.amount().seconds_as_members();
-    Ok((best.1)
-        .map(|prefix_norm| TileLayout::sparse(plan, prefix_norm, seconds, profile.records())))
+    Ok((best.1).map(|omitted| TileLayout::sparse(plan, omitted, seconds, profile.records())))
 }
 
-fn trial(profile: &Profile, prefix_norm: f32, threshold: f64) -> Result<accumulate::Work> {
+/// The plan for joining the records of each value of `--within` apart, if they are many and even.
+pub fn by_value(plan: &CosinePlan, profile: &Profile) -> Option<TileLayout> {
+    let share = profile
+        .largest_value_share
+        .filter(|_| plan.sides.broadcast.is_none())?;
+    let sides = [Some(&profile.members), profile.probes.as_ref()]
+        .into_iter()
+        .flatten();
+    let amount = sides.fold(Amount::default(), |sum, side| sum + side.amount());
+    let searching =
+        costs::least_accumulation_seconds(profile) * share * amount.entries / amount.vectors;
+    let reducers = plan.reducers_for(amount.seconds_as_members() + searching);
+    let is_even = share * f64::from(reducers) <= 1.0 && share * amount.vectors <= MOST_OF_A_VALUE;
+    (is_even && !plan.measure.has_chosen_segments())
+        .then(|| TileLayout::by_value(plan, reducers, amount.vectors))
+}
+
+fn trial(profile: &Profile, omitted: Omitted, threshold: f64) -> Result<accumulate::Work> {
     let block = |side: &Population| {
-        accumulate::Block::of(block_of(side.trial(), Threshold::new(1.0)), prefix_norm)
+        accumulate::Block::of(block_of(side.trial(), Threshold::new(1.0)), omitted)
     };
     let (mut members, mut probes) = (block(&profile.members), profile.probes.as_ref().map(block));
     members.prepare(None);

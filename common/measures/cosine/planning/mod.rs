@@ -8,7 +8,7 @@ mod sampled;
 
 use anyhow::{Result, ensure};
 use costs::Schedule;
-pub use kernel::{accumulation, are_sparse, is_dense};
+pub use kernel::{accumulation, are_sparse, by_value, is_dense};
 pub use profile::{Profile, block_of, sample_size};
 
 use super::layout::{Direction, SegmentLayout, Segmentation, Tasks};

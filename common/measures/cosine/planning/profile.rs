@@ -1,9 +1,11 @@
 //! What the planner knows of the input: its size, its feature counts, and a trial join of a sample.
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde_bytes::ByteBuf;
 
 use super::costs::{self, Amount};
+use crate::ingest::text::weigh::value_of;
 use crate::measures::cosine::features::{COUNTS, FeatureCount, FeatureCounter};
 use crate::measures::cosine::{Block, CosinePlan, Index, Prefix, Ranking, Threshold, Work};
 use crate::partition::sampling::SideSample;
@@ -38,6 +40,8 @@ pub struct Profile {
     pub search_seconds: f64,
     /// An estimate, unless the trial found too few to make one.
     pub pairs: Option<u64>,
+    /// With `--within`, the share of the left side's sample that has the commonest value.
+    pub largest_value_share: Option<f64>,
 }
 
 /// How many vectors of each side the planner sees.
@@ -95,6 +99,17 @@ impl Profile {
         }
         let ranking = Ranking::from(counts.iter().map(|count| count.feature).collect::<Vec<_>>());
         let ([left, right], entries) = (counter.sides.vectors.finish(), counter.sides.entries);
+        let values = left
+            .drawn
+            .iter()
+            .map(|bytes| value_of(StoredVector::from_bytes(bytes)));
+        let commonest = plan
+            .measure
+            .is_confined
+            .then(|| values.counts().into_values().max());
+        let largest_value_share = commonest
+            .flatten()
+            .map(|count| count as f64 / left.drawn.len() as f64);
         let wanted = sample_size(plan);
         let left = Population::new(left, wanted, entries[0], &ranking);
         let right = Population::new(right, wanted, entries[1], &ranking);
@@ -123,6 +138,7 @@ impl Profile {
             blocks: bytes / plan.resources.data_bytes() as f64,
             search_seconds: f64::INFINITY,
             pairs: None,
+            largest_value_share,
             members,
             probes,
         };

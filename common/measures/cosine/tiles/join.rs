@@ -1,4 +1,4 @@
-//! The reducer: joins one tile.
+//! The reducer: joins one tile, or that of each of its buckets.
 //!
 //! It holds a block of members, and streams probes past them in chunks. Members that do not fit
 //! wait on disk, and so then do the probes.
@@ -6,15 +6,15 @@
 use anyhow::Result;
 
 use super::layout::TileKernel;
-use super::route::{MEMBERS, PROBES};
+use super::route::{BUCKETED, MEMBERS, PROBES, key_starts};
 use super::{Meeting, TileBlock, TileLayout};
 use crate::measures::cosine::floors::Floors;
 use crate::measures::cosine::{CosinePlan, accumulate, dense};
 use crate::pairs::{Needed, PairWriter};
 use crate::partition::tiles::Tile;
 use crate::records::stored_vector::StoredVector;
-use crate::records::{Batch, Rows, Side};
-use crate::streaming::{Kind, Reader, Spool, Writer, heartbeat, task};
+use crate::records::{Label, Rows, Side};
+use crate::streaming::{Reader, Spool, Writer, heartbeat, task};
 
 /// A block takes whole lines, which may hold this many records.
 const RECORDS_IN_LINE: usize = 4096;
@@ -46,10 +46,10 @@ pub fn reduce(
         TileKernel::Dense(codes) => {
             let encoder = dense::Encoder::new(codes, dense::Kernel::fastest())?;
             joiner.room = room.saturating_sub(encoder.working_bytes());
-            joiner.join_tile(input, &|| dense::Block::new(&encoder))?;
+            joiner.join_all(input, &|| dense::Block::new(&encoder))?;
         }
-        TileKernel::Sparse { prefix_norm } => {
-            joiner.join_tile(input, &|| accumulate::Block::new(prefix_norm, room))?;
+        TileKernel::Sparse(omitted) => {
+            joiner.join_all(input, &|| accumulate::Block::new(omitted, room))?;
         }
     }
     joiner.pairs.finish(joiner.output)
@@ -67,26 +67,34 @@ struct Joiner<'a> {
 }
 
 impl Joiner<'_> {
+    fn join_all<B: TileBlock>(&mut self, input: &mut Reader, empty: &impl Fn() -> B) -> Result<()> {
+        while let Some(key) = input.peek_key()? {
+            let [of_members, of_probes] = key_starts(&key);
+            self.join_tile(input, [&of_members, &of_probes], empty)?;
+        }
+        Ok(())
+    }
+
     fn join_tile<B: TileBlock>(
         &mut self,
         input: &mut Reader,
+        [of_members, of_probes]: [&str; 2],
         empty: &impl Fn() -> B,
     ) -> Result<()> {
         let mut members = empty();
-        self.settle_members(&mut members, input)?;
-        if !input.peek()?.is_some_and(|line| line.is(MEMBERS)) {
-            return self.probe(&members, input, PROBES, empty);
+        self.settle_members(&mut members, input, of_members)?;
+        if !is_next(input, of_members)? {
+            return self.probe(&members, input, of_probes, empty);
         }
 
         let (mut later_members, mut probes) = (Spool::new()?, Spool::new()?);
-        while let Some(line) = input.next_line()? {
-            let spool = if line.is(MEMBERS) {
-                &mut later_members
-            } else {
-                &mut probes
-            };
-            spool.writer.forward(line)?;
-            heartbeat(|| "setting vectors aside".into())?;
+        for (start, spool) in [(of_members, &mut later_members), (of_probes, &mut probes)] {
+            while is_next(input, start)? {
+                spool
+                    .writer
+                    .forward(input.next_line()?.expect("just peeked"))?;
+                heartbeat(|| "setting vectors aside".into())?;
+            }
         }
         let mut waiting = later_members.reader()?;
         // The lines of `later_members` that have been members.
@@ -95,11 +103,11 @@ impl Joiner<'_> {
             if self.tile.is_on_diagonal {
                 let mut later = later_members.reader()?;
                 (0..taken).try_for_each(|_| later.next_line().map(drop))?;
-                self.probe(&members, &mut later, MEMBERS, empty)?;
+                self.probe(&members, &mut later, of_members, empty)?;
             }
-            self.probe(&members, &mut probes.reader()?, PROBES, empty)?;
+            self.probe(&members, &mut probes.reader()?, of_probes, empty)?;
             members = empty();
-            match self.settle_members(&mut members, &mut waiting)? {
+            match self.settle_members(&mut members, &mut waiting, of_members)? {
                 0 => return Ok(()),
                 lines => taken += lines,
             }
@@ -111,8 +119,9 @@ impl Joiner<'_> {
         &mut self,
         members: &mut impl TileBlock,
         input: &mut Reader,
+        start: &str,
     ) -> Result<usize> {
-        let lines = self.load(members, input, MEMBERS, self.room / 5 * 4, usize::MAX)?;
+        let lines = self.load(members, input, start, self.room / 5 * 4, usize::MAX)?;
         members.prepare(None);
         let lists = self.tile.members.side == Side::Left;
         self.floors.replace_from(0, members.len(), lists);
@@ -125,24 +134,30 @@ impl Joiner<'_> {
         Ok(lines)
     }
 
-    /// Takes the first line of `kind`, and more while another like the last would fit. Counts them.
+    /// Takes the first line whose key has this start, and more while another like the last would fit. Counts them.
     fn load(
         &self,
         block: &mut impl TileBlock,
         input: &mut Reader,
-        kind: Kind<Batch>,
+        start: &str,
         bytes: usize,
         rows: usize,
     ) -> Result<usize> {
         let (mut lines, mut held_bytes, mut line_bytes) = (0, 0, 0);
-        while input.peek()?.is_some_and(|line| line.is(kind)) {
+        while is_next(input, start)? {
             if lines > 0 && (held_bytes + line_bytes > bytes || block.len() >= rows) {
                 break;
             }
-            let batch = input.next_value(kind)?.expect("just peeked");
-            for record in self.rows.labelled::<StoredVector>(&batch)? {
-                let (label, vector) = record?;
-                block.add(label, vector)?;
+            let line = input.next_line()?.expect("just peeked");
+            let mut add = |record: Result<(Label, StoredVector)>| {
+                record.and_then(|(label, vector)| block.add(label, vector))
+            };
+            match line.get(BUCKETED)? {
+                Some(vectors) => vectors.iter_as().try_for_each(&mut add)?,
+                None => {
+                    let batch = line.decode(if line.is(MEMBERS) { MEMBERS } else { PROBES })?;
+                    self.rows.labelled(&batch)?.try_for_each(&mut add)?;
+                }
             }
             lines += 1;
             let grown = block.bytes() + block.len() * self.floors.record_bytes();
@@ -152,17 +167,17 @@ impl Joiner<'_> {
         Ok(lines)
     }
 
-    /// Joins the members with the next lines of `kind`.
+    /// Joins the members with the next lines whose keys have this start.
     fn probe<B: TileBlock>(
         &mut self,
         members: &B,
         input: &mut Reader,
-        kind: Kind<Batch>,
+        start: &str,
         empty: &impl Fn() -> B,
     ) -> Result<()> {
         loop {
             let mut probes = empty();
-            if self.load(&mut probes, input, kind, self.room / 5, B::MOST_PROBES)? == 0 {
+            if self.load(&mut probes, input, start, self.room / 5, B::MOST_PROBES)? == 0 {
                 return Ok(());
             }
             probes.prepare(Some(members));
@@ -193,4 +208,8 @@ impl Joiner<'_> {
         B::scan(meeting, &mut self.floors, &mut scorer)?;
         self.floors.settle(&mut scorer)
     }
+}
+
+fn is_next(input: &mut Reader, key_start: &str) -> Result<bool> {
+    Ok((input.peek()?).is_some_and(|line| line.0.starts_with(key_start.as_bytes())))
 }

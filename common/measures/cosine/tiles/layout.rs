@@ -5,10 +5,12 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::measures::cosine::CosinePlan;
+use crate::measures::cosine::accumulate::Omitted;
 use crate::measures::cosine::dense::{DensePlan, Estimate, Shape};
 use crate::measures::cosine::features::Sides;
 use crate::pairs::Needed;
 use crate::partition::tiles::{self, Tile};
+use crate::records::Side;
 use crate::records::stored_vector::StoredVector;
 use crate::streaming::codec;
 
@@ -16,24 +18,30 @@ pub const TILES_FILE: &str = "tiles.bin";
 
 /// Sending one number to a reducer.
 const SECONDS_PER_NUMBER: f64 = 5e-9;
+/// Few enough that most buckets hold one value at most, unless values are tiny.
+const VECTORS_PER_BUCKET: f64 = 128.0;
+const MOST_BUCKETS: u32 = 1024;
 
 #[derive(Serialize, Deserialize)]
 pub struct TileLayout {
     pub(super) kernel: TileKernel,
     /// One for each reducer.
     pub tiles: Vec<Tile>,
+    /// With this, the values of `--within` are hashed into so many buckets, and each reducer's tile is
+    /// all pairs of one bucket after another.
+    pub(super) buckets: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum TileKernel {
     Dense(DensePlan),
-    Sparse { prefix_norm: f32 },
+    Sparse(Omitted),
 }
 
 impl TileLayout {
     /// For sparse vectors, whose join is about `seconds` of work.
-    pub fn sparse(plan: &CosinePlan, prefix_norm: f32, seconds: f64, records: [u64; 2]) -> Self {
-        Self::new(plan, TileKernel::Sparse { prefix_norm }, seconds, records)
+    pub fn sparse(plan: &CosinePlan, omitted: Omitted, seconds: f64, records: [u64; 2]) -> Self {
+        Self::new(plan, TileKernel::Sparse(omitted), seconds, records)
     }
 
     fn new(plan: &CosinePlan, kernel: TileKernel, seconds: f64, records: [u64; 2]) -> Self {
@@ -43,7 +51,24 @@ impl TileLayout {
             None if plan.join.is_self_join => tiles::of_triangle(reducers),
             None => tiles::of_rectangle(reducers, records),
         };
-        Self { kernel, tiles }
+        Self {
+            kernel,
+            tiles,
+            buckets: None,
+        }
+    }
+
+    pub fn by_value(plan: &CosinePlan, reducers: u32, vectors: f64) -> Self {
+        let whole = |_| match plan.join.is_self_join {
+            true => tiles::of_triangle(1),
+            false => tiles::around(Side::Right),
+        };
+        let buckets = ((vectors / VECTORS_PER_BUCKET) as u32).clamp(1, MOST_BUCKETS);
+        Self {
+            kernel: TileKernel::Sparse(Omitted::Nothing),
+            tiles: (0..reducers).flat_map(whole).collect(),
+            buckets: Some(buckets.next_multiple_of(reducers)),
+        }
     }
 
     pub fn load() -> Result<Self> {
