@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks import workloads
 from benchmarks.answers import CaseError, count_lines, digest
 from benchmarks.harness import Cases, Harness, Join, Rows
-from benchmarks.measure import Run
+from benchmarks.measure import Command, Run
 from benchmarks.report import Row, Table, ratio, seconds
 
 CLIFFS = Table("Cliffs", "Each case beside its plain case, in wall time and in CPU time.")
@@ -41,7 +41,7 @@ def files(harness: Harness) -> Rows:
 
 def top(harness: Harness) -> Rows:
     """Ask for the closest pairs, and for those within the last one's distance."""
-    command = [harness.simjoin, *_images(harness, "garments-14x14").arguments()]
+    command: Command = [harness.simjoin, *_images(harness, "garments-14x14").arguments()]
     best = harness.measure([*command, "--top", TOP])
     last = float(best.stdout.read_text().split()[-1])
     within = harness.measure([*command, "-t", last])
@@ -51,7 +51,7 @@ def top(harness: Harness) -> Rows:
 def names(harness: Harness) -> Rows:
     """Compare whole sentences as names."""
     path = _text_file(harness, _first_glosses(harness, SENTENCES))
-    command = [harness.simjoin, "cosine", path, "-t", 0.8]
+    command: Command = [harness.simjoin, "cosine", path, "-t", 0.8]
     words, trigrams = harness.measure(command), harness.measure([*command, "--names"])
     yield CLIFFS, _beside(f"`--names` on {SENTENCES:,} sentences", trigrams, "words", words)
 
@@ -59,7 +59,7 @@ def names(harness: Harness) -> Rows:
 def show(harness: Harness) -> Rows:
     """Add the texts to millions of pairs."""
     path = _text_file(harness, _first_glosses(harness, None))
-    command = [harness.simjoin, "cosine", path, "-t", LOOSE_THRESHOLD]
+    command: Command = [harness.simjoin, "cosine", path, "-t", LOOSE_THRESHOLD]
     plain, shown = harness.measure(command), harness.measure([*command, "--show"])
     case = f"`--show` on {count_lines(plain.stdout):,} pairs"
     yield CLIFFS, _beside(case, shown, "plain pairs", plain)

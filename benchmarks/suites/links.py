@@ -67,14 +67,19 @@ def speed(harness: Harness) -> Rows:
     yield SPEED, row
 
 
-def within(call: str, harness: Harness) -> Rows:
+def within(call: str, rows: int, harness: Harness) -> Rows:
     """Join one table, whole and by region."""
-    table, _ = tables.build(harness.data, harness.records)
+    table, _ = tables.build(harness.data, harness.records or rows)
     command: Command = [harness.simjoin, *call.split(), table, *TEXTS, "--stats", "stats.json"]
     whole, apart = (
         _join_seconds(harness.measure([*command, *more])) for more in ([], ["--within", "region"])
     )
-    row = {"Call": f"`{call}`", "Whole": seconds(whole), "Within": seconds(apart)}
+    row = {
+        "Call": f"`{call}`",
+        "Rows": f"{harness.records or rows:,}",
+        "Whole": seconds(whole),
+        "Within": seconds(apart),
+    }
     yield WITHIN, row | {"Whole / within": ratio(whole, apart)}
 
 
@@ -109,13 +114,14 @@ def _join_seconds(run: Run) -> float:
 
 
 WITHIN_CALLS = {
-    "pairs": "cosine --names -t 0.5",
-    "neighbors": "cosine --names --neighbors 1",
-    "jaccard": "jaccard --names -t 0.4",
+    "pairs": ("cosine --names -t 0.5", 100_000),
+    "more-pairs": ("cosine --names -t 0.5", 300_000),
+    "neighbors": ("cosine --names --neighbors 1", 100_000),
+    "jaccard": ("jaccard --names -t 0.4", 100_000),
 }
 CASES: Cases = {
     "links/quality": quality,
     "links/speed": speed,
-    **{f"links/within/{name}": partial(within, call) for name, call in WITHIN_CALLS.items()},
+    **{f"links/within/{name}": partial(within, *call) for name, call in WITHIN_CALLS.items()},
     "links/new": new_records,
 }

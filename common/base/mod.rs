@@ -7,6 +7,7 @@ pub mod job_report;
 pub mod json_file;
 pub mod lanes;
 pub mod plan_file;
+pub mod prefetch;
 mod resources;
 pub mod sample;
 pub mod sum;

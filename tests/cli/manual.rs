@@ -18,6 +18,7 @@ fn the_worked_examples_print_what_the_manual_shows() {
     let pages = concat!(
         include_str!("../../docs/guide.md"),
         include_str!("../../docs/corpora.md"),
+        include_str!("../../docs/links.md"),
         include_str!("../../docs/measurements.md"),
         include_str!("../../docs/photos.md")
     );
@@ -42,7 +43,8 @@ fn the_readmes_examples_find_pairs() {
     let answers: Vec<_> = calls
         .map(|words| sandbox.simjoin(words).succeeds())
         .collect();
-    assert_eq!(answers.len(), 2);
+    assert_eq!(answers.len(), 3);
     assert!(answers[0].contains("Quillfeather Robotics"));
-    assert!(answers[1].contains("sunset-small.jpg"));
+    assert!(answers[1].contains("s1\tp4"));
+    assert!(answers[2].contains("sunset-small.jpg"));
 }

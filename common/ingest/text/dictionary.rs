@@ -4,11 +4,13 @@ use std::hint::select_unpredictable;
 
 use foldhash::HashMap;
 
+use super::short_terms::ShortTerms;
 use super::tokeniser::{Term, unpacked};
 
 /// A slot of a table that has just doubled, its old slot, and the term's copy on the wire.
-const BYTES_PER_TERM: usize = 160;
+const BYTES_PER_TERM: usize = 176;
 
+#[derive(Clone, Copy, Default)]
 struct Use {
     number: u32,
     records: u32,
@@ -20,7 +22,7 @@ struct Use {
 #[derive(Default)]
 pub struct Dictionary {
     /// Nearly every term is short, and then needs no allocation and no comparison of strings.
-    short: HashMap<u128, Use>,
+    short: ShortTerms<Use>,
     long: HashMap<Box<[u8]>, Use>,
     long_bytes: usize,
     records: u32,
@@ -34,6 +36,14 @@ impl Dictionary {
         self.record.clear();
     }
 
+    /// Says that a term is about to be added.
+    #[inline]
+    pub fn expect(&self, term: Term) {
+        if let Some(packed) = term.packed() {
+            self.short.expect(packed);
+        }
+    }
+
     #[inline]
     pub fn add(&mut self, term: Term, weight: f64) {
         let unused = Use {
@@ -43,7 +53,7 @@ impl Dictionary {
             place: 0,
         };
         let used = match term.packed() {
-            Some(packed) => self.short.entry(packed).or_insert(unused),
+            Some(packed) => self.short.entry(packed, unused),
             None => match self.long.get_mut(term.bytes()) {
                 Some(used) => used,
                 None => {
@@ -64,7 +74,7 @@ impl Dictionary {
     }
 
     pub fn terms(&self) -> usize {
-        self.short.len() + self.long.len()
+        self.short.count() + self.long.len()
     }
 
     pub fn records(&self) -> u32 {
@@ -77,7 +87,7 @@ impl Dictionary {
 
     /// Visits each term with its number and the count of records that have it.
     pub fn for_each(&self, mut visit: impl FnMut(&[u8], u32, u32)) {
-        for (packed, used) in &self.short {
+        for (packed, used) in self.short.iter() {
             visit(unpacked(&packed.to_le_bytes()), used.number, used.records);
         }
         for (term, used) in &self.long {

@@ -13,6 +13,8 @@ use crate::records::vector::max_features;
 
 /// A term's number has 24 bits: half for the dictionary's earlier records, and half for its last.
 const MOST_TERMS: usize = 1 << 23;
+/// A dictionary of so few terms stays in the caches.
+const CACHED_TERMS: usize = 20_000;
 
 /// No term of a text has a capital, so this sets a value of `--within` apart.
 const VALUE_MARK: char = 'V';
@@ -108,13 +110,15 @@ impl Collector for Documents {
     }
 
     fn add_text(&mut self, text: &str) {
-        let (dictionary, most) = (&mut self.dictionary, self.most_terms_each);
-        self.tokeniser
-            .for_each_term(self.terms, text, |term, weight| {
-                if dictionary.record.len() <= most {
-                    dictionary.add(term, weight);
-                }
-            });
+        let (terms, weight) = self.tokeniser.weighted(self.terms, text);
+        if self.dictionary.terms() > CACHED_TERMS {
+            terms.clone().for_each(|term| self.dictionary.expect(term));
+        }
+        for term in terms {
+            if self.dictionary.record.len() <= self.most_terms_each {
+                self.dictionary.add(term, weight);
+            }
+        }
     }
 
     fn add_named(&mut self, name: &str, weight: f64) {

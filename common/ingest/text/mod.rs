@@ -9,6 +9,7 @@ mod dictionary;
 mod documents;
 pub mod planning;
 mod sets;
+mod short_terms;
 pub mod sought;
 mod tokeniser;
 pub mod vocabulary;

@@ -28,6 +28,10 @@ pub(super) const DIMENSIONS_COUNTER: &str = "dimensions";
 /// The vectors that the dense kernel plans from.
 pub(super) const DENSE_SAMPLE_ROWS: usize = 2048;
 
+/// Beyond this many records of a split, one in a few is counted for them all. Counts only order features.
+const FULLY_COUNTED: u64 = 1 << 16;
+const COUNTING_STEP: u32 = 8;
+
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct FeatureCount {
     pub feature: u64,
@@ -134,6 +138,11 @@ impl FeatureCounter {
     }
 
     fn add_batch(&mut self, batch: &Batch) -> Result<()> {
+        let step = if batch.first < FULLY_COUNTED {
+            1
+        } else {
+            COUNTING_STEP
+        };
         for (ticket, record) in batch.tickets().zip(batch.records::<StoredVector>()) {
             let Some(vector) = record?.payload else {
                 continue;
@@ -143,9 +152,9 @@ impl FeatureCounter {
             self.sides.dimensions = self.sides.dimensions.max(vector.dimensions());
             let sampled_bytes = match vector {
                 StoredVector::Sparse(vector) => {
-                    vector
-                        .entries()
-                        .for_each(|entry| self.add(entry.feature, 1));
+                    if ticket.is_multiple_of(step.into()) {
+                        (vector.entries()).for_each(|entry| self.add(entry.feature, step));
+                    }
                     16 * entries
                 }
                 // It has most features, and so says little about which are rare.

@@ -16,7 +16,6 @@ mod norms;
 pub mod pilot;
 mod pilot_index;
 pub mod planning;
-mod prefetch;
 mod ranking;
 pub mod routing;
 mod score;

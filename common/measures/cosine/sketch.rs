@@ -6,7 +6,7 @@
 
 use multiversion::multiversion;
 
-use super::prefetch::prefetch;
+use crate::base::prefetch::prefetch;
 
 /// A norm of 1 as a byte.
 pub const UNIT: f32 = 127.0;

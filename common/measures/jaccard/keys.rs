@@ -21,6 +21,8 @@ const KEYS: Kind<Pack<Keys<'static>>> = Kind::new('k');
 
 /// The records that have a key are a *crowd* if they are more than this. Its pairs are not counted.
 const MOST_COMPARED: usize = 64;
+/// A crowd's leader is the earliest of this many of its records.
+const MOST_HELD: usize = 1 << 16;
 const KEYS_PER_BUCKET: usize = 1 << 20;
 const MOST_BUCKETS: u32 = 1 << 16;
 /// More counts than this would fall out of the cache.
@@ -149,7 +151,7 @@ impl Tally<'_> {
             };
             records.clear();
             records.extend([first, second]);
-            records.extend(others.by_ref().take(MOST_COMPARED - 1));
+            records.extend(others.by_ref().take(MOST_HELD));
             if records.len() <= MOST_COMPARED {
                 self.add_pairs(&mut records)?;
                 continue;

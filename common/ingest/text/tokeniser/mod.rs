@@ -75,15 +75,19 @@ pub struct Tokeniser {
 }
 
 impl Tokeniser {
-    /// Visits each term with its weight.
-    pub fn for_each_term(&mut self, terms: Terms, text: &str, mut visit: impl FnMut(Term, f64)) {
+    /// The text's terms, and the weight of each.
+    pub fn weighted(
+        &mut self,
+        terms: Terms,
+        text: &str,
+    ) -> (impl Iterator<Item = Term<'_>> + Clone, f64) {
         self.cut(terms, terms.characters(), text);
         let mut weight = 1.0;
         if terms == Terms::Cells {
             weight = (RUNS_OF_FULL_WEIGHT / (self.edges.len() / 2) as f64).min(1.0);
             self.add_words_with_digits();
         }
-        self.terms().for_each(|term| visit(term, weight));
+        (self.terms(), weight)
     }
 
     /// The words, or the single characters that the terms are runs of.
@@ -117,7 +121,7 @@ impl Tokeniser {
         self.text.extend([0; PACKED_BYTES]);
     }
 
-    fn terms(&self) -> impl Iterator<Item = Term<'_>> {
+    fn terms(&self) -> impl Iterator<Item = Term<'_>> + Clone {
         let (text, edges) = (&self.text, self.edges.as_chunks().0);
         edges.iter().map(|&[start, end]| Term {
             rest: &text[start as usize..],
@@ -222,12 +226,15 @@ fn push_char(text: &mut Vec<u8>, c: char) {
 #[cfg(test)]
 fn cut(terms: Terms, text: &str) -> Vec<String> {
     let mut all = Vec::new();
-    Tokeniser::default().for_each_term(terms, text, |term, _| {
-        if let Some(packed) = term.packed() {
-            assert_eq!(unpacked(&packed.to_le_bytes()), term.bytes());
-        }
-        all.push(String::from_utf8(term.bytes().to_vec()).unwrap());
-    });
+    Tokeniser::default()
+        .weighted(terms, text)
+        .0
+        .for_each(|term| {
+            if let Some(packed) = term.packed() {
+                assert_eq!(unpacked(&packed.to_le_bytes()), term.bytes());
+            }
+            all.push(String::from_utf8(term.bytes().to_vec()).unwrap());
+        });
     all
 }
 

@@ -14,6 +14,12 @@ use super::push_char;
 /// Below this code point there are no marks, and every script has spaces.
 const FIRST_MARK: char = '\u{300}';
 
+const LOWER_OR_CASELESS: GeneralCategoryGroup = GeneralCategoryGroup::LowercaseLetter
+    .union(GeneralCategoryGroup::ModifierLetter)
+    .union(GeneralCategoryGroup::OtherLetter)
+    .union(GeneralCategoryGroup::Mark)
+    .union(GeneralCategoryGroup::Punctuation);
+
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
     Separator,
@@ -61,7 +67,17 @@ fn write_until(text: &str, words: &mut Vec<u8>, stops: impl Fn(char) -> bool) ->
 }
 
 fn write_non_ascii(text: &str, words: &mut Vec<u8>) {
-    let mut chars = text.chars().flat_map(char::to_lowercase).peekable();
+    // Seeing that nothing changes is quicker than mapping each character.
+    let is_lower =
+        |c| LOWER_OR_CASELESS.contains(CodePointMapData::<GeneralCategory>::new().get(c));
+    match text.chars().all(is_lower) {
+        true => write_lower(text.chars(), words),
+        false => write_lower(text.chars().flat_map(char::to_lowercase), words),
+    }
+}
+
+fn write_lower(chars: impl Iterator<Item = char>, words: &mut Vec<u8>) {
+    let mut chars = chars.peekable();
     while let Some(c) = chars.next() {
         match class(c) {
             Class::Spaced => push_char(words, c),

@@ -17,8 +17,8 @@
 use multiversion::multiversion;
 
 use super::table::PagedTable;
+use crate::base::prefetch::prefetch;
 use crate::measures::cosine::floors::Bounds;
-use crate::measures::cosine::prefetch::prefetch;
 use crate::measures::cosine::score::SLACK;
 
 /// Finer steps would be lost in the rounding of f32.

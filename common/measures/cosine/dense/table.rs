@@ -1,6 +1,6 @@
 //! Storage that grows a page at a time, so that it never moves or doubles what it holds.
 
-use crate::measures::cosine::prefetch::prefetch;
+use crate::base::prefetch::prefetch;
 use crate::records::dense::DenseRow;
 
 /// Small enough that the allocator reuses pages and does not map them afresh.

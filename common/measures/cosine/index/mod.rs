@@ -20,10 +20,10 @@ use build::{Posting, invert, shorten_suffixes_by_pilot, sketch_all};
 use self::outline::Outlines;
 use super::block::Member;
 use super::norms::norms_from_end;
-use super::prefetch::prefetch;
 use super::score::sum_products;
 use super::sketch::{Sketcher, keep_close};
 use super::{Block, Threshold};
+use crate::base::prefetch::prefetch;
 use crate::records::Label;
 use crate::records::vector::Entry;
 

@@ -5,7 +5,7 @@
 
 use multiversion::multiversion;
 
-use crate::measures::cosine::prefetch::prefetch;
+use crate::base::prefetch::prefetch;
 use crate::measures::cosine::sketch::UNIT;
 
 /// A narrower sketch is as quick to read as its outline.

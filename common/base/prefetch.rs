@@ -1,4 +1,4 @@
-//! Asking for memory before it is needed. A probe's reads are scattered, but known in advance.
+//! Asking for memory before it is needed. It pays where reads are scattered, but known in advance.
 
 const CACHE_LINE: usize = 64;
 /// The processor's own prefetcher takes over in a longer run.
