@@ -68,7 +68,7 @@ def show(harness: Harness) -> Rows:
 def fine(harness: Harness) -> Rows:
     """Join images at their full 28 x 28 bins."""
     join = _images(harness, "garments-28x28")
-    options = ["-t", FINE_THRESHOLD, "--stats", "stats.json"]
+    options: Command = ["-t", FINE_THRESHOLD, "--stats", "stats.json"]
     run = harness.measure([harness.simjoin, *join.arguments(), *options])
     stats = json.loads((run.folder / "stats.json").read_text())
     solves = sum(job["counters"].get("solves", 0) for job in stats["jobs"])
