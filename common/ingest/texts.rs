@@ -1,8 +1,10 @@
 //! Texts: a file's lines, or columns of a table.
 
 use anyhow::{Result, bail, ensure};
+use caseless::Caseless;
 use itertools::{Itertools, chain};
 use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
 
 use super::reading::SURVEY_FILE;
 use super::text::{Collector, Terms};
@@ -154,8 +156,7 @@ impl<'a> TextReader<'a> {
             sink.keep_json(&row.json);
             collector.start_record();
             if let Some(column) = within {
-                let value = row.typed(column).shown();
-                collector.confine_to(&caseless::default_case_fold_str(value.trim()));
+                collector.confine_to(&folded(&row.typed(column).shown()));
             }
             let weighs_cells = self.settings.terms == Terms::Cells;
             text.clear();
@@ -198,4 +199,9 @@ impl<'a> TextReader<'a> {
         };
         self.placeholders.iter().any(is_same)
     }
+}
+
+/// One text for all the ways to type a value: in any case, in full width, or with its accents apart.
+fn folded(value: &str) -> String {
+    value.trim().nfkd().default_case_fold().nfkd().collect()
 }

@@ -89,7 +89,9 @@ fn within_keeps_the_pairs_of_equal_values_and_their_scores() {
     let spellings = [
         ("Köln", 0),
         (" KÖLN ", 0),
+        ("Ko\u{308}ln", 0),
         ("Bonn", 1),
+        ("Ｂｏｎｎ", 1),
         ("", 2),
         (" ", 2),
         ("NA", 3),
