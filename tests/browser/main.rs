@@ -72,11 +72,17 @@ fn the_slider_says_what_a_run_at_its_threshold_finds() {
         slider.value = 5;
         slider.dispatchEvent(new Event('input'));
         const dropped = texts('#samples .dropped .score').map(Number);
+        const funnel = texts('#funnel .bar + span');
         return [texts('#flag, #kept'), dropped.length > 0 && dropped.every((score) => score < 0.9),
-            texts('#groups h3')[0], all('#funnel .bar').length, all('#load .bar').length > 0];",
+            texts('#groups h3')[0], [funnel[0], funnel.at(-1)], all('#load .bar').length > 0];",
     );
     let kept = format!("keeps {} of {} pairs", pairs(0.9), pairs(0.3));
-    assert_eq!(seen, json!([["-t 0.9", kept], true, "4 records", 4, true]));
+    // The steps between these two depend on the kernel that the planner picks.
+    let funnel = [30 * 29 / 2, pairs(0.3)].map(|count| count.to_string());
+    assert_eq!(
+        seen,
+        json!([["-t 0.9", kept], true, "4 records", funnel, true])
+    );
 }
 
 #[test]
