@@ -54,6 +54,15 @@ impl Block {
         }
     }
 
+    /// For a task with `room` bytes for its blocks. [`Self::bytes`] leaves out the direct table of
+    /// features, so that gets only a small share.
+    pub fn within(limit: f64, room: usize) -> Self {
+        Self {
+            slot_of: FeatureMap::with_direct_bytes(room / 16),
+            ..Self::new(limit)
+        }
+    }
+
     /// Adds a reordered vector.
     pub fn push(&mut self, label: Label, entries: impl Iterator<Item = Entry>) {
         let start = self.slots.len();

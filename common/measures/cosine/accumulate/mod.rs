@@ -13,7 +13,6 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use self::strip::{LANES, STRIP, Strip};
-use super::feature_map::FeatureMap;
 use super::floors::{Bounds, Floors, Scorer};
 use super::score::sum_products;
 use super::tiles::{Meeting, TileBlock};
@@ -84,9 +83,7 @@ pub struct Work {
 impl Block {
     /// An empty one, for a task with `room` bytes for its blocks.
     pub fn new(omitted: Omitted, room: usize) -> Self {
-        let mut vectors = super::Block::new(f64::INFINITY);
-        vectors.slot_of = FeatureMap::with_direct_bytes(room / 16);
-        Self::of(vectors, omitted)
+        Self::of(super::Block::within(f64::INFINITY, room), omitted)
     }
 
     /// For vectors that are in a block already.

@@ -18,11 +18,11 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(plan: &CosinePlan) -> Self {
-        let threshold = plan.threshold();
+        let (threshold, budget) = (plan.threshold(), plan.resources.data_bytes());
         Self {
-            block: Block::new(threshold.limit()),
+            block: Block::within(threshold.limit(), budget),
             threshold,
-            budget: plan.resources.data_bytes(),
+            budget,
         }
     }
 
