@@ -21,7 +21,7 @@ pub struct RepeatedRows([serde_bytes::ByteBuf; 2]);
 impl RepeatedRows {
     /// Reads the output of the job `repeats`.
     pub fn collect(resources: &Resources, rows: &Rows, lines: &mut Reader) -> Result<Self> {
-        let totals = [Side::Left, Side::Right].map(|side| rows.total(side));
+        let totals = rows.totals();
         let records = totals.iter().sum();
         check_room(resources, records, 0.125, "collapsing the repeats of")?;
         let mut bits = totals.map(|total| vec![0u8; total.div_ceil(8) as usize]);

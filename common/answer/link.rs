@@ -15,9 +15,9 @@ use crate::base::sample::{Sample, mix};
 use crate::base::wording::with_commas;
 use crate::pairs::score::printed;
 use crate::pairs::{PAIRS, PAIRS_COUNTER, Pair, Scale};
-use crate::records::{Rows, Side};
+use crate::records::Rows;
 use crate::streaming::sorter::{Keyed, Sorter};
-use crate::streaming::{Kind, Outbox, Reader, Spool, Writer, count, heartbeat};
+use crate::streaming::{Kind, Outbox, Reader, Shelf, Writer, count, heartbeat};
 
 pub const UNCLEAR_COUNTER: &str = "unclear links";
 pub const WEAK_COUNTER: &str = "weak links";
@@ -69,7 +69,7 @@ struct Linker {
 }
 
 pub fn check_size(resources: &Resources, rows: &Rows) -> Result<()> {
-    let records = rows.total(Side::Left) + rows.total(Side::Right);
+    let records = rows.totals().iter().sum();
     let most = u64::from(FREE);
     ensure!(
         records <= most,
@@ -100,37 +100,39 @@ pub fn reduce(
         heartbeat(|| "ranking the pairs".into())?;
     }
 
-    let (mut linker, mut linked) = (Linker::new(scale, rows), Spool::new()?);
-    let mut outbox = Outbox::of_kind(PAIRS);
+    let (mut linker, mut linked) = (Linker::new(scale, rows), Shelf::new(PAIRS)?);
     for (done, ranked) in sorter.finish().enumerate() {
         let Keyed(_, pair) = ranked?;
         if linker.offer(&pair) {
-            outbox.send(&mut linked.writer, &pair, [0])?;
+            linked.add(&pair)?;
         }
         if done.is_multiple_of(1 << 16) {
             heartbeat(|| "linking".into())?;
         }
     }
-    outbox.flush(&mut linked.writer)?;
 
-    let least = linker.least_score(plan.output.link.is_some_and(|link| link.drops_weak));
+    let least = match plan.output.link.is_some_and(|link| link.drops_weak) {
+        true => LEAST_OF_MEDIAN * linker.median_score(),
+        false => 0.0,
+    };
     let is_kept = |link: &&Link| !link.is_unclear && link.score >= least;
-    let (mut linked, mut links) = (linked.reader()?, linker.links.iter());
-    while let Some(pairs) = linked.next_value(PAIRS)? {
-        pairs.try_for_each(|pair| match links.next().filter(is_kept) {
-            Some(_) => outbox.send(output, &pair, [0]),
-            None => Ok(()),
-        })?;
+    let mut outbox = Outbox::of_kind(PAIRS);
+    for (pair, link) in linked.reader()?.values_in_packs(PAIRS).zip(&linker.links) {
+        let pair = pair?;
+        if is_kept(&link) {
+            outbox.send(output, &pair, [0])?;
+        }
     }
     outbox.flush(output)?;
 
     let kept = linker.links.iter().filter(is_kept);
     let unclear = linker.links.iter().filter(|link| link.is_unclear).count();
-    count(PAIRS_COUNTER, kept.clone().count() as u64);
+    let kept_count = kept.clone().count();
+    count(PAIRS_COUNTER, kept_count as u64);
     count(UNCLEAR_COUNTER, unclear as u64);
     count(
         WEAK_COUNTER,
-        (linker.links.len() - unclear - kept.clone().count()) as u64,
+        (linker.links.len() - unclear - kept_count) as u64,
     );
     let weakest: Vec<_> = kept.rev().take(REVIEWED).map(Link::sampled).collect();
     output.emit(
@@ -143,7 +145,7 @@ pub fn reduce(
 
 impl Linker {
     fn new(scale: Scale, rows: &Rows) -> Self {
-        let totals = [Side::Left, Side::Right].map(|side| rows.total(side) as usize);
+        let totals = rows.totals().map(|total| total as usize);
         Self {
             scale,
             links: Vec::new(),
@@ -187,18 +189,15 @@ impl Linker {
         false
     }
 
-    fn least_score(&self, drops_weak: bool) -> f64 {
+    /// Of the links that are clear.
+    fn median_score(&self) -> f64 {
         let clear = self.links.iter().filter(|link| !link.is_unclear);
         let count = clear.clone().count();
         let middle = [count.saturating_sub(1) / 2, count / 2];
         let scores = middle
             .into_iter()
             .filter_map(|place| Some(clear.clone().nth(place)?.score));
-        if drops_weak {
-            LEAST_OF_MEDIAN * (scores.sum::<f64>() / 2.0)
-        } else {
-            0.0
-        }
+        scores.sum::<f64>() / 2.0
     }
 }
 

@@ -62,9 +62,8 @@ impl AnswerPlan {
         plan_file::load()
     }
 
-    /// Whether the records to group are new, and the right side's are known.
     pub fn has_known(&self) -> bool {
-        self.output.mode.forms_groups() && !self.join.is_self_join
+        self.output.has_known(&self.join)
     }
 
     pub(super) fn confirm_limit(&self) -> Result<u8> {
@@ -109,9 +108,15 @@ impl OutputSettings {
         }
     }
 
-    /// Neighbors are listed from both ends, and so make no groups.
-    pub fn reports_groups(&self, join: &JoinSettings) -> bool {
-        self.report && join.is_self_join && !matches!(self.mode, Mode::Neighbors(_))
+    /// Whether the records to group are new, and the right side's are known.
+    pub fn has_known(&self, join: &JoinSettings) -> bool {
+        self.mode.forms_groups() && !join.is_self_join
+    }
+
+    /// For the answer, or for the report. Neighbors are listed from both ends, and so make none.
+    pub fn has_groups(&self, join: &JoinSettings) -> bool {
+        self.mode.forms_groups()
+            || (self.report && join.is_self_join && !matches!(self.mode, Mode::Neighbors(_)))
     }
 
     /// Whether a pair is printed with both its rows.

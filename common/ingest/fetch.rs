@@ -4,6 +4,15 @@ use std::io::{self, Read};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
+use clap::Parser;
+
+/// The last flags of a stage that opens the user's files.
+#[derive(Parser)]
+pub struct FetchFlags {
+    /// The command that prints files, given their URIs
+    #[arg(last = true)]
+    pub fetch: Vec<String>,
+}
 
 /// The bytes of some files, one after another. What is not read is never fetched.
 pub struct Fetching(Child);

@@ -25,9 +25,10 @@ pub mod text;
 mod texts;
 mod triples;
 
+pub use fetch::FetchFlags;
 pub use numbering::{InputSummary, SUMMARY_FILE, number_rows};
 pub use place::{Location, Place};
-pub use settings::{BUNDLE_FILE, IngestPlan, InputSettings, Raw, Source};
+pub use settings::{BUNDLE_FILE, IngestPlan, InputSettings, Raw, Source, counted_in_side};
 pub use sink::{
     MEMBERS_COUNTER, ORIGINAL_BYTES_COUNTER, PAYLOAD_BYTES_COUNTER, RECORDS_COUNTER, RecordSink,
     SHORT_TEXTS_COUNTER,

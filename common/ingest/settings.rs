@@ -95,16 +95,14 @@ impl IngestPlan {
 impl InputSettings {
     /// For a planning step: a counter's total over the jobs that read the sides.
     pub fn counted_while_reading(&self, counter: &str) -> Result<u64> {
-        let report = |side: Side| JobReport::load(&format!("records-{}", side.name()));
         self.sides()
-            .map(|(side, _)| Ok(report(side)?.counter(counter)))
+            .map(|(side, _)| counted_in_side(side, counter))
             .sum()
     }
 
     /// For a planning step: about what a side's payloads take in the join.
     pub fn payload_bytes(&self, side: Side) -> Result<u64> {
-        let read =
-            JobReport::load(&format!("records-{}", side.name()))?.counter(PAYLOAD_BYTES_COUNTER);
+        let read = counted_in_side(side, PAYLOAD_BYTES_COUNTER)?;
         // A term's number takes a third of what its feature and weight will.
         Ok(read * if self.has_terms() { 3 } else { 1 })
     }
@@ -247,4 +245,9 @@ impl Source {
         let number = self.number_of(uri).filter(|_| !self.remote);
         number.map_or(uri, |number| &self.files[number])
     }
+}
+
+/// For a planning step: a counter of the job that read a side.
+pub fn counted_in_side(side: Side, counter: &str) -> Result<u64> {
+    Ok(JobReport::load(&format!("records-{}", side.name()))?.counter(counter))
 }

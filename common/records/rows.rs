@@ -65,6 +65,11 @@ impl Rows {
         self.first_mirrored = Some(known);
     }
 
+    /// Of the left side and the right.
+    pub fn totals(&self) -> [u64; 2] {
+        self.totals
+    }
+
     pub fn first_mirrored(&self) -> Option<u64> {
         self.first_mirrored
     }

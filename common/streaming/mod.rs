@@ -13,6 +13,7 @@ mod pack;
 mod pieces;
 mod reader;
 mod reporter;
+mod shelf;
 pub mod sorter;
 mod spool;
 pub mod task;
@@ -32,6 +33,7 @@ pub use pack::{LINE_BYTES, Pack};
 pub use pieces::{LONG_LINES_COUNTER, MAX_LINE_BYTES, Piece};
 pub use reader::Reader;
 pub use reporter::{Report, count, heartbeat};
+pub use shelf::Shelf;
 pub use spool::Spool;
 pub use writer::Writer;
 

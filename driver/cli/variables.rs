@@ -99,10 +99,7 @@ fn add_answer(
     // It starts from one-to-one links.
     variables.set_flag("answer_links", output.link.is_some());
     // It groups new records, and the right side's are known.
-    variables.set_flag(
-        "answer_has_known",
-        output.mode.forms_groups() && !join.is_self_join,
-    );
+    variables.set_flag("answer_has_known", output.has_known(join));
     // Equal records are joined once.
     variables.set_flag("answer_is_distinct", output.distinct);
     // --show and --report.
@@ -113,7 +110,7 @@ fn add_answer(
     // The answer has a header even when it has no pairs.
     variables.set_flag("answer_has_header", output.format == OutputFormat::Csv);
     // Photos are grouped, for the answer or for the report.
-    let has_groups = output.mode.forms_groups() || output.reports_groups(join);
+    let has_groups = output.has_groups(join);
     variables.set_flag(
         "answer_groups_photos",
         has_groups && input.photos().is_some(),

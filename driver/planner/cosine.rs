@@ -53,17 +53,13 @@ fn partition(vectors: &[String]) -> Result<()> {
     } else {
         let mut profile = Profile::read(&plan, &mut features)?;
         plan.join.note_estimate(profile.pairs, profile.records());
-        let by_value = planning::by_value(&plan, &profile).map(Ok);
-        match by_value
-            .or_else(|| planning::accumulation(&plan, &profile).transpose())
-            .transpose()?
-        {
-            Some(tiles) => tiles,
-            None => {
-                return save(&planning::partition(&plan, &mut profile, &rows, || {
-                    fetched(vectors)
-                })?);
-            }
+        if let Some(tiles) = planning::by_value(&plan, &profile) {
+            tiles
+        } else if let Some(tiles) = planning::accumulation(&plan, &profile)? {
+            tiles
+        } else {
+            let vectors = || fetched(vectors);
+            return save(&planning::partition(&plan, &mut profile, &rows, vectors)?);
         }
     };
     println!("tiles");

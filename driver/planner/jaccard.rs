@@ -5,7 +5,7 @@ use clap::Subcommand;
 use simjoin::measures::jaccard::layout::{self, Layout};
 use simjoin::measures::jaccard::order::{ORDER_FILE, Order};
 use simjoin::measures::jaccard::{JaccardPlan, common, keys};
-use simjoin::records::{Rows, Side};
+use simjoin::records::Rows;
 use simjoin::streaming::codec;
 
 use crate::datasets::fetched;
@@ -38,7 +38,7 @@ pub fn run(step: Step) -> Result<()> {
         Step::Linking => {
             let rows = Rows::load()?;
             plan.step_down(&rows)?;
-            (plan.join).note_estimate(None, [Side::Left, Side::Right].map(|side| rows.total(side)));
+            plan.join.note_estimate(None, rows.totals());
             match layout::linking_reducers(&plan, &rows)? {
                 Some(reducers) => println!("{reducers}"),
                 None => println!("none"),

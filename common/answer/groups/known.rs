@@ -6,7 +6,7 @@ use super::forest::Forest;
 use crate::base::Resources;
 use crate::records::Label;
 use crate::streaming::sorter::{Keyed, Sorter};
-use crate::streaming::{Kind, Outbox, Pack, Reader, Spool};
+use crate::streaming::{Kind, Pack, Reader, Shelf};
 
 /// Each is a known record and a new one's row. The range of the known rows follows.
 pub const KNOWN_MATCHES: Kind<Pack<(Label, u32)>> = Kind::new('5');
@@ -17,8 +17,7 @@ pub struct KnownGroups {
     places: Vec<u32>,
     count: u32,
     /// The known records that have a group, in order, each with the group's first row.
-    names: Spool,
-    outbox: Outbox<'static, (Label, u32)>,
+    names: Shelf<(Label, u32)>,
 }
 
 impl KnownGroups {
@@ -27,8 +26,7 @@ impl KnownGroups {
         Ok(Self {
             places: vec![0; records],
             count: 0,
-            names: Spool::new()?,
-            outbox: Outbox::of_kind(KNOWN_MATCHES),
+            names: Shelf::new(KNOWN_MATCHES)?,
         })
     }
 
@@ -57,8 +55,7 @@ impl KnownGroups {
             let (_, first) = *latest.get_or_insert((known_row, row));
             if first == row {
                 self.count += 1;
-                self.outbox
-                    .send(&mut self.names.writer, &(known, row), [0])?;
+                self.names.add(&(known, row))?;
             }
             self.places[row as usize] = self.count;
             forest.add_member(row, first);
@@ -76,7 +73,6 @@ impl KnownGroups {
 
     /// Gives the name of each known group in turn.
     pub fn names(&mut self) -> Result<impl FnMut() -> Result<Label> + use<>> {
-        self.outbox.flush(&mut self.names.writer)?;
         let mut names = self.names.reader()?.values_in_packs(KNOWN_MATCHES);
         Ok(move || Ok(names.next().context("a known group has no name")??.0))
     }

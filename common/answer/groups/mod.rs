@@ -72,8 +72,7 @@ pub fn check_size(plan: &AnswerPlan, records: u64) -> Result<()> {
 /// How many records take part. The report does without groups where there can be none.
 fn grouped_records(plan: &AnswerPlan, rows: &Rows) -> u64 {
     let total = rows.total(Side::Left);
-    let has_groups = plan.output.mode.forms_groups() || plan.output.reports_groups(&plan.join);
-    if has_groups && check_size(plan, total).is_ok() {
+    if plan.output.has_groups(&plan.join) && check_size(plan, total).is_ok() {
         total
     } else {
         0

@@ -8,14 +8,14 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::base::job_report::JobReport;
-use crate::ingest::{IngestPlan, MEMBERS_COUNTER, SHORT_TEXTS_COUNTER, SPLIT_SUMMARY};
-use crate::records::BATCH;
+use crate::ingest::{
+    IngestPlan, MEMBERS_COUNTER, SHORT_TEXTS_COUNTER, SPLIT_SUMMARY, counted_in_side,
+};
 use crate::records::set::SetRef;
+use crate::records::{BATCH, Side};
 use crate::streaming::{Reader, codec};
 
 pub const SOUGHT_FILE: &str = "sought.bin";
-const LEFT_JOB: &str = "records-left";
 
 /// With this many bits for each run, about one other run in 50 passes.
 const BITS_PER_RUN: u64 = 32;
@@ -36,13 +36,13 @@ impl Sought {
 
     /// Whether a filter of the left side's runs fits in a task.
     pub fn is_left_small(plan: &IngestPlan) -> Result<bool> {
-        let runs = JobReport::load(LEFT_JOB)?.counter(MEMBERS_COUNTER);
+        let runs = counted_in_side(Side::Left, MEMBERS_COUNTER)?;
         Ok(runs * FEWEST_BITS_PER_RUN / 8 <= most_bytes(plan))
     }
 
     /// From the output of the job that read a small left side.
     pub fn collect(plan: &IngestPlan, lines: &mut Reader) -> Result<Self> {
-        let runs = JobReport::load(LEFT_JOB)?.counter(MEMBERS_COUNTER);
+        let runs = counted_in_side(Side::Left, MEMBERS_COUNTER)?;
         let mut sought = Self {
             short_lengths: BTreeSet::new(),
             filter: vec![0; (runs * BITS_PER_RUN / 8).clamp(1, most_bytes(plan)) as usize],
@@ -64,7 +64,7 @@ impl Sought {
 
     /// For a large left side, which may have any run.
     pub fn anything(plan: &IngestPlan) -> Result<Self> {
-        let has_short_texts = JobReport::load(LEFT_JOB)?.counter(SHORT_TEXTS_COUNTER) > 0;
+        let has_short_texts = counted_in_side(Side::Left, SHORT_TEXTS_COUNTER)? > 0;
         let lengths = 1..plan.input.run_length();
         Ok(Self {
             short_lengths: lengths.filter(|_| has_short_texts).collect(),

@@ -6,8 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::answer::distinct::{REPEATS_FILE, RepeatedRows};
-use crate::base::job_report::JobReport;
-use crate::ingest::MEMBERS_COUNTER;
+use crate::ingest::{MEMBERS_COUNTER, counted_in_side};
 use crate::pairs::JoinSettings;
 use crate::records::set::SetRef;
 use crate::records::{Batch, Label, Rows, Side};
@@ -70,9 +69,7 @@ impl SetReader {
 
 /// For a planning step: the members of all sets of each side.
 pub fn members_read(join: &JoinSettings) -> Result<[u64; 2]> {
-    let of = |side: Side| -> Result<u64> {
-        Ok(JobReport::load(&format!("records-{}", side.name()))?.counter(MEMBERS_COUNTER))
-    };
+    let of = |side| counted_in_side(side, MEMBERS_COUNTER);
     let right = if join.is_self_join {
         0
     } else {

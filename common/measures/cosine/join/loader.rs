@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::measures::cosine::routing::{ROUTED, Routed};
 use crate::measures::cosine::{Block, CosinePlan, Index, Prefix, Threshold};
 use crate::records::vector::PackedVector;
-use crate::streaming::{Line, Outbox, Reader, Spool};
+use crate::streaming::{Line, Reader, Shelf, Spool};
 
 /// How much more room a line's vectors can take in a block, if all their features are new.
 const MAX_GROWTH: usize = 8;
@@ -50,14 +50,12 @@ impl Loader {
 
     /// Moves the block to disk.
     pub fn spill(&mut self) -> Result<Spool> {
-        let mut spool = Spool::new()?;
-        let mut outbox = Outbox::of_kind(ROUTED);
-        self.block
-            .vectors()
-            .try_for_each(|routed| outbox.send_as(&mut spool.writer, &routed, [0]))?;
-        outbox.flush(&mut spool.writer)?;
+        let mut shelf = Shelf::new(ROUTED)?;
+        for routed in self.block.vectors() {
+            shelf.add(&routed)?;
+        }
         self.block.clear();
-        Ok(spool)
+        shelf.into_spool()
     }
 
     pub fn index(&mut self, prefix: Prefix) -> Index<'_> {

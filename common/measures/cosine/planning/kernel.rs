@@ -22,6 +22,8 @@ const PREFIX_SHARES: [f64; 4] = [0.9, 0.8, 0.65, 0.45];
 const COMMON_SHARES: [f32; 6] = [0.08, 0.04, 0.025, 0.016, 0.01, 0.006];
 /// Under this threshold, the rounding of a sum would outweigh what omitting features leaves of it.
 const LEAST_OMITTING: f64 = 0.02;
+/// A floor that no sum reaches, but that is finite, leaves the cost of adding alone.
+const UNREACHED: f64 = 2.0;
 /// Beyond this many records with one value of `--within`, an index is likely to pay.
 const MOST_OF_A_VALUE: f64 = 100_000.0;
 
@@ -62,11 +64,7 @@ pub fn accumulation(plan: &CosinePlan, profile: &Profile) -> Result<Option<TileL
             }
             // Floors that rise hold the candidates down, but only a whole sum can raise one.
             let rising = needed.filter(|_| omitted == Omitted::Nothing);
-            let work = trial(
-                profile,
-                omitted,
-                rising.map_or(threshold, |_| f64::INFINITY),
-            )?;
+            let work = trial(profile, omitted, rising.map_or(threshold, |_| UNREACHED))?;
             let seconds = costs::accumulation_seconds(profile, work, rising);
             if seconds < best.0 {
                 best = (seconds, Some(omitted));
@@ -107,8 +105,7 @@ fn trial(profile: &Profile, omitted: Omitted, threshold: f64) -> Result<accumula
         .iter_mut()
         .for_each(|probes| probes.prepare(Some(&members)));
     let records = members.len() + probes.as_ref().map_or(0, TileBlock::len);
-    // A floor that no sum reaches, but that is finite, leaves the cost of adding alone.
-    let mut floors = Floors::fixed(Threshold::new(threshold.min(2.0)), records);
+    let mut floors = Floors::fixed(Threshold::new(threshold), records);
     let meeting = Meeting {
         members: &members,
         probes: probes.as_ref(),

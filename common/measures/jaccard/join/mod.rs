@@ -16,7 +16,7 @@ use super::layout::Layout;
 use super::order::Order;
 use super::route::{ROUTED, Role, Routed, parse_key};
 use super::{JaccardPlan, Threshold, member_side};
-use crate::streaming::{Outbox, Pack, Reader, Spool, Writer, count};
+use crate::streaming::{Pack, Reader, Shelf, Writer, count};
 
 type Sets = Pack<Routed<'static>>;
 
@@ -52,9 +52,13 @@ struct Joiner<'a> {
 impl Joiner<'_> {
     fn join_task(&mut self, is_on_diagonal: bool, source: Source) -> Result<()> {
         let mut waiting = self.pass(is_on_diagonal, source)?;
-        while let Some(Waiting { members, probes }) = waiting {
+        while let Some(Waiting {
+            mut members,
+            mut probes,
+        }) = waiting
+        {
             count("further passes", 1);
-            let mut readers = [members.into_reader()?, probes.into_reader()?];
+            let mut readers = [members.reader()?, probes.reader()?];
             waiting = self.pass(is_on_diagonal, &mut |role| {
                 readers[role as usize].next_value(ROUTED)
             })?;
@@ -170,8 +174,8 @@ impl Joiner<'_> {
 
 /// The sets of the next pass.
 struct Waiting {
-    members: Shelf,
-    probes: Shelf,
+    members: Shelf<Routed<'static>>,
+    probes: Shelf<Routed<'static>>,
 }
 
 impl Waiting {
@@ -180,33 +184,9 @@ impl Waiting {
         Ok(match slot {
             Some(waiting) => waiting,
             none => none.insert(Self {
-                members: Shelf::new()?,
-                probes: Shelf::new()?,
+                members: Shelf::new(ROUTED)?,
+                probes: Shelf::new(ROUTED)?,
             }),
         })
-    }
-}
-
-/// Sets on disk.
-struct Shelf {
-    spool: Spool,
-    outbox: Outbox<'static, Routed<'static>>,
-}
-
-impl Shelf {
-    fn new() -> Result<Self> {
-        Ok(Self {
-            spool: Spool::new()?,
-            outbox: Outbox::of_kind(ROUTED),
-        })
-    }
-
-    fn add(&mut self, set: &Routed) -> Result<()> {
-        self.outbox.send_as(&mut self.spool.writer, set, [0])
-    }
-
-    fn into_reader(mut self) -> Result<Reader> {
-        self.outbox.flush(&mut self.spool.writer)?;
-        self.spool.reader()
     }
 }
