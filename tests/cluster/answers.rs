@@ -126,18 +126,17 @@ fn names_an_interpreter(elf: &[u8]) -> bool {
 }
 
 #[test]
-fn emd_neighbors_of_a_local_table_in_one_on_hdfs() {
+fn emd_pairs_and_neighbors_of_a_local_table_in_one_on_hdfs() {
     let trial = Trial::new();
     trial.sandbox.write("left.csv", histograms(1, 400));
     trial
         .sandbox
         .write("data/right/é [1].csv", histograms(2, 400));
     trial.upload();
-    trial.assert_engines_agree(
-        "emd left.csv --with @right --grid 3x3 --neighbors 2 --reducers 3",
-        "out",
-        SMALL_SORT_BUFFER,
-    );
+    for (mode, output) in [("-t 0.15", "out"), ("--neighbors 2", "nearest")] {
+        let call = format!("emd left.csv --with @right --grid 3x3 {mode} --reducers 3");
+        trial.assert_engines_agree(&call, output, SMALL_SORT_BUFFER);
+    }
 }
 
 #[test]

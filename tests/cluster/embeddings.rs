@@ -4,7 +4,7 @@ use crate::sandbox::{counter, npy};
 use crate::trial::Trial;
 
 #[test]
-fn embeddings_on_hdfs_find_their_neighbors_in_tiles() {
+fn embeddings_on_hdfs_find_their_pairs_and_neighbors_in_tiles() {
     let trial = Trial::new();
     let mut random = fastrand::Rng::with_seed(1);
     for name in ["a", "b"] {
@@ -20,7 +20,12 @@ fn embeddings_on_hdfs_find_their_neighbors_in_tiles() {
     }
     trial.upload();
 
-    let (stats, _) = trial.assert_engines_agree("cosine @in --neighbors 3 --reducers 3", "out", "");
+    let (stats, _) = trial.assert_engines_agree("cosine @in -t 0.9 --reducers 3", "out", "");
+    assert!(counter(&stats, "join", "left after heads") >= counter(&stats, "join", "pairs"));
+    assert!(stats["pairs"].as_u64() > Some(5000));
+
+    let call = "cosine @in --neighbors 3 --reducers 3";
+    let (stats, _) = trial.assert_engines_agree(call, "nearest", "");
     assert!(counter(&stats, "join", "left after heads") > 0);
     assert_eq!(stats["lines"], 18_000);
     trial.assert_tidy();
