@@ -15,7 +15,7 @@ use simjoin::base::json_file;
 use crate::flags::Flags;
 use crate::shuffle::Partition;
 use crate::splits::{self, REPORT_FILE, Split, SplitContent};
-use crate::task::{Counters, Stdin, Task};
+use crate::task::{Counters, Task};
 use crate::{lines, process};
 
 struct Job<'a> {
@@ -100,7 +100,7 @@ impl Job<'_> {
         } else {
             task.folder.join("_output")
         };
-        task.run(&self.flags.mapper, Stdin::AsFed, feed, Some(&output))?;
+        task.run(&self.flags.mapper, feed, Some(&output))?;
         if is_map_only {
             self.settle_part(&output)?;
             return Ok(Vec::new());
@@ -130,15 +130,10 @@ impl Job<'_> {
         for pass in 0..passes {
             let output = task.folder.join(format!("_combined-{reducer}-{pass}"));
             // Hadoop does not sort a combiner's output again.
-            let order = if pass == 0 {
-                Stdin::ByKey
-            } else {
-                Stdin::AsFed
-            };
-            if let (Some(seed), 0) = (self.flags.shuffle, pass) {
-                partition.shuffle(seed);
+            if pass == 0 {
+                self.sort(task, &mut partition)?;
             }
-            task.run(combiner, order, |pipe| partition.feed(pipe), Some(&output))?;
+            task.run(combiner, |pipe| partition.feed(pipe), Some(&output))?;
             partition = Partition::whole(&output)?;
         }
         Ok(partition)
@@ -146,20 +141,26 @@ impl Job<'_> {
 
     fn reduce(&self, number: usize, reducer: &str, mut partition: Partition) -> Result<f64> {
         let task = Task::new(self.flags, &self.counters, self.scratch, false, number)?;
+        self.sort(&task, &mut partition)?;
+        let part = self.part(number);
+        // Hadoop starts a reducer that has no input, and ignores what it prints.
+        let output = Some(&*part).filter(|_| !partition.is_empty());
+        if output.is_none() {
+            File::create(&part)?;
+        }
+        let seconds = task.run(reducer, |pipe| partition.feed(pipe), output)?;
+        self.settle_part(&part)?;
+        Ok(seconds)
+    }
+
+    fn sort(&self, task: &Task, partition: &mut Partition) -> Result<()> {
         if let Some(seed) = self.flags.shuffle {
             partition.shuffle(seed);
         }
-        let part = self.part(number);
-        File::create(&part)?;
-        // Hadoop starts a reducer that has no input, and ignores what it prints.
-        let (order, output) = if partition.is_empty() {
-            (Stdin::AsFed, None)
-        } else {
-            (Stdin::ByKey, Some(&*part))
-        };
-        let seconds = task.run(reducer, order, |pipe| partition.feed(pipe), output)?;
-        self.settle_part(&part)?;
-        Ok(seconds)
+        match partition.is_empty() {
+            true => Ok(()),
+            false => partition.sort(task),
+        }
     }
 
     fn part(&self, number: usize) -> PathBuf {

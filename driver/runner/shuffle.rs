@@ -1,5 +1,5 @@
 //! Map output on its way to the reducers. Lines stay where a program wrote them, and only their
-//! places are partitioned.
+//! places are partitioned and sorted.
 
 use std::fs::File;
 use std::io::{self, PipeWriter};
@@ -11,9 +11,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use simjoin::base::sample::mix;
 use simjoin::streaming::partition;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::lines;
+use crate::task::Task;
 
 /// The lines bound for one reducer.
 #[derive(Default)]
@@ -24,7 +24,7 @@ pub struct Partition {
 struct Stored {
     file: Arc<Path>,
     bytes: Range<u64>,
-    key_hash: u64,
+    key: Box<[u8]>,
 }
 
 impl Partition {
@@ -36,7 +36,7 @@ impl Partition {
             let stored = Stored {
                 file: shared.clone(),
                 bytes,
-                key_hash: xxh3_64(line.key()),
+                key: line.key().into(),
             };
             (partition(line.key(), reducers), stored)
         })?;
@@ -67,7 +67,7 @@ impl Partition {
     }
 
     pub fn repeats_a_key(&self) -> bool {
-        !self.lines.iter().map(|line| line.key_hash).all_unique()
+        !self.lines.iter().map(|line| &line.key).all_unique()
     }
 
     /// The sort is stable, so this is the order of the values within each key.
@@ -76,6 +76,14 @@ impl Partition {
             self.lines
                 .swap(last, mix(mix(seed) ^ last as u64) as usize % (last + 1));
         }
+    }
+
+    pub fn sort(&mut self, task: &Task) -> Result<()> {
+        let order = task.sort(self.lines.iter().map(|line| &*line.key))?;
+        let mut unsorted = self.lines.drain(..).map(Some).collect_vec();
+        self.lines
+            .extend(order.into_iter().filter_map(|at| unsorted[at].take()));
+        Ok(())
     }
 
     pub fn feed(&self, pipe: &mut PipeWriter) -> io::Result<()> {

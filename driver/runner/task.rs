@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, ErrorKind, PipeWriter};
+use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, PipeWriter, Write};
 use std::os::unix::fs::symlink;
 use std::path::{self, Path, PathBuf};
 use std::process::{ChildStderr, Command, Stdio};
 use std::sync::Mutex;
 use std::thread;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use simjoin::base::events::Event;
-use simjoin::streaming::Report;
+use simjoin::streaming::{RawLines, Report};
 
 use crate::flags::Flags;
 use crate::process::{Process, wide_pipe};
@@ -28,13 +28,6 @@ pub struct Task<'a> {
     counters: &'a Counters,
     pub folder: PathBuf,
     pub environment: Vec<(&'static str, String)>,
-}
-
-/// Whether a program's stdin comes straight from the feeder, or through `sort`.
-#[derive(PartialEq)]
-pub enum Stdin {
-    AsFed,
-    ByKey,
 }
 
 impl<'a> Task<'a> {
@@ -80,19 +73,10 @@ impl<'a> Task<'a> {
     pub fn run(
         &self,
         command: &str,
-        order: Stdin,
         feed: impl FnOnce(&mut PipeWriter) -> io::Result<()> + Send,
         output: Option<&Path>,
     ) -> Result<f64> {
-        let (mut stdin, mut feeder) = wide_pipe()?;
-        let mut sort = None;
-        if order == Stdin::ByKey {
-            let (sorted, sort_output) = wide_pipe()?;
-            let mut command = self.sort_command();
-            command.stdin(stdin).stdout(sort_output);
-            sort = Some(Process::start(command)?);
-            stdin = sorted;
-        }
+        let (stdin, mut feeder) = wide_pipe()?;
         let mut program = self.command(&words::split(command))?;
         program.stdin(stdin).stdout(match output {
             Some(path) => File::create(path)?.into(),
@@ -102,28 +86,48 @@ impl<'a> Task<'a> {
 
         thread::scope(|scope| {
             let fed = scope.spawn(move || feed(&mut feeder));
-            let sorted = sort.map(|sort| scope.spawn(|| self.watch("sort", sort, false)));
             let ran = self.watch(command, program, output.is_some());
-            let sorted = sorted.map_or(Ok(0.0), |thread| thread.join().unwrap());
             // A broken pipe is only the symptom of a failure further on.
-            match (fed.join().unwrap(), ran, sorted) {
-                (Err(error), ..) if error.kind() != ErrorKind::BrokenPipe => {
+            match (fed.join().unwrap(), ran) {
+                (Err(error), _) if error.kind() != ErrorKind::BrokenPipe => {
                     Err(error).context("cannot read the task's input")
                 }
-                (_, Err(error), _) | (.., Err(error)) => Err(error),
-                (Err(_), ..) => bail!("`{command}` stopped reading before the end of its input"),
-                (Ok(()), seconds, _) => seconds,
+                (Err(_), Ok(_)) => bail!("`{command}` stopped reading before the end of its input"),
+                (_, ran) => ran,
             }
         })
     }
 
+    /// The places of `keys`, in the order that `sort` gives them. A value is thousands of times as long
+    /// as its key, so the values stay behind.
+    ///
     /// Hadoop orders by the key's bytes alone, and says nothing of the values' order.
-    fn sort_command(&self) -> Command {
+    pub fn sort<'k>(&self, keys: impl ExactSizeIterator<Item = &'k [u8]>) -> Result<Vec<usize>> {
+        let (sorted, count) = (self.folder.join("_sorted"), keys.len());
+        let mut file = BufWriter::new(File::create(self.folder.join("_keys"))?);
+        for (place, key) in keys.enumerate() {
+            file.write_all(key)?;
+            writeln!(file, "\t{place}")?;
+        }
+        file.flush()?;
+
         let buffer = format!("{}K", self.flags.memory / 4 / 1024);
         let mut sort = self.base_command("sort".as_ref());
-        sort.args(["-s", "-t", "\t", "-k1,1", "-S", &buffer])
-            .env("LC_ALL", "C");
-        sort
+        sort.args(["-s", "-t", "\t", "-k1,1", "-S", &buffer, "_keys"])
+            .env("LC_ALL", "C")
+            .stdout(File::create(&sorted)?);
+        self.watch("sort", Process::start(sort)?, false)?;
+
+        let (mut lines, mut order) = (RawLines::new(File::open(&sorted)?), Vec::new());
+        while let Some(line) = lines.next_line()? {
+            order.push(str::from_utf8(&line.0[line.key().len() + 1..])?.parse()?);
+        }
+        ensure!(
+            order.len() == count,
+            "`sort` gave {} of {count} keys",
+            order.len()
+        );
+        Ok(order)
     }
 
     fn command(&self, words: &[&str]) -> Result<Command> {
@@ -137,6 +141,10 @@ impl<'a> Task<'a> {
         command
             .args(arguments)
             .envs(self.environment.iter().cloned());
+        // Huge pages save a tenth of a job's time in page faults, but round each buffer up to 2 MB.
+        if self.flags.memory >= HUGE_PAGE_BUDGET && std::env::var_os("GLIBC_TUNABLES").is_none() {
+            command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
+        }
         Ok(command)
     }
 
@@ -146,10 +154,6 @@ impl<'a> Task<'a> {
             .current_dir(&self.folder)
             .env("TMPDIR", &self.folder)
             .stderr(Stdio::piped());
-        // Huge pages save a tenth of a job's time in page faults, but round each buffer up to 2 MB.
-        if self.flags.memory >= HUGE_PAGE_BUDGET && std::env::var_os("GLIBC_TUNABLES").is_none() {
-            command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
-        }
         command
     }
 
