@@ -10,6 +10,7 @@ pub mod plan_file;
 pub mod prefetch;
 mod resources;
 pub mod sample;
+pub mod short_sort;
 pub mod sum;
 pub mod wording;
 

@@ -42,6 +42,8 @@ pub struct InputSettings {
     pub skip_bad: u64,
     pub terms: Terms,
     pub sets: SetSettings,
+    /// A right record is of no use unless the left side's terms make up this share of its length.
+    pub least_shared_length: Option<f64>,
     /// The texts are in the columns that both tables have, which a survey finds.
     pub compares_common_columns: bool,
     /// Only records with an equal value in this column can match.
@@ -120,6 +122,11 @@ impl InputSettings {
     /// Whether the right side's texts are only searched for the left side's.
     pub fn seeks_left(&self) -> bool {
         self.sets.seeks_left && self.content() == Content::Texts
+    }
+
+    /// Whether right records that have too little of the left side's terms become empty vectors.
+    pub fn seeks_left_terms(&self) -> bool {
+        self.least_shared_length.is_some() && self.has_terms() && self.sources.len() > 1
     }
 
     /// Whether vectors are yet to be made of features with names, as in texts and triples.

@@ -67,6 +67,8 @@ fn add_input(variables: &mut Assignments, input: &InputSettings, routes: &[Route
     variables.set_flag("input_is_gathered", input.measurements().is_some());
     // The right side's texts are only searched for the left side's.
     variables.set_flag("input_seeks_left", input.seeks_left());
+    // The right side's vectors are made only if they have enough of the left side's terms.
+    variables.set_flag("input_seeks_left_terms", input.seeks_left_terms());
     // Vectors are yet to be made of features with names, as in texts and triples.
     variables.set_flag("input_has_terms", input.has_terms());
     // The first jobs keep the records as they were typed.

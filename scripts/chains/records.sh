@@ -8,7 +8,7 @@ read_records() {
   [[ -z $input_surveyed ]] || survey_input
   for side in $input_sides; do
     name=input_name_$side
-    [[ $side == left || -z $input_seeks_left ]] || note_sought
+    [[ $side == left || -z $input_seeks_left ]] || note_sought records-left
     if [[ -n $input_is_gathered ]]; then
       gather_measurements "${!name}"
     else
@@ -97,17 +97,17 @@ survey_input() {
   for_readers=(--file survey.bin)
 }
 
-# Tells the right side's readers which runs the left side has.
+# Tells the right side's readers which runs or terms the left side has, as dataset $1.
 note_sought() {
-  local size
+  local size sought_in=$1
   plan_into size left-size
   either "$size" small seek_fetched seek_anything
   for_readers+=(--file sought.bin)
 }
 
 seek_fetched() {
-  engine_fetch records-left
-  plan sought records-left
+  engine_fetch "$sought_in"
+  plan sought "$sought_in"
 }
 
 seek_anything() {
@@ -116,30 +116,30 @@ seek_anything() {
 
 # From documents to vectors: TF-IDF for texts, fitted on both sides.
 weigh_terms() {
-  local reducers way
+  local reducers way side for_readers=()
   plan_into reducers terms
   job terms 'counting terms' "${from_originals[@]}" --mapper 'simjoin-pick-map --kind T' \
     --reducer simjoin-terms-reduce --reducers "$reducers"
 
   plan_into way terms-way
-  when "$way" side-file weigh_in_mappers
-  when "$way" shuffle weigh_in_reducers
+  for side in $input_sides; do
+    [[ $side == left || -z $input_seeks_left_terms ]] || note_sought weigh-left
+    either "$way" side-file weigh_in_mappers weigh_in_reducers
+  done
   use_records weigh
 }
 
 weigh_in_mappers() {
-  local side
   engine_fetch terms
-  for side in $input_sides; do
-    job "weigh-$side" 'weighting terms' --input "records-$side" --file fetched/terms --mapper simjoin-weigh-map
-  done
+  weigh_job --file fetched/terms --mapper simjoin-weigh-map
 }
 
 weigh_in_reducers() {
-  local side reducers
   plan_into reducers weigh
-  for side in $input_sides; do
-    job "weigh-$side" 'weighting terms' --input "records-$side" --input terms --reducers "$reducers" \
-      --mapper "simjoin-weigh-map --reducers $reducers" --reducer simjoin-weigh-reduce
-  done
+  weigh_job --input terms --reducers "$reducers" --mapper "simjoin-weigh-map --reducers $reducers" \
+    --reducer simjoin-weigh-reduce
+}
+
+weigh_job() {
+  job "weigh-$side" 'weighting terms' --input "records-$side" "$@" ${for_readers[@]+"${for_readers[@]}"}
 }

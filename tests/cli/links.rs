@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::fake_hadoop::with_hadoop;
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::{Run, Sandbox, counter};
 
 fn with_tables() -> Sandbox {
     let sandbox = with_hadoop();
@@ -155,5 +155,40 @@ fn within_keeps_the_pairs_of_equal_values_and_their_scores() {
             .simjoin(&format!("{join} in.csv -t 1 --within city --unique"))
             .succeeds();
         assert_eq!(kept, "0\n1\n3\n4\n5\n");
+    }
+}
+
+#[test]
+fn known_texts_that_lack_the_new_ones_terms_are_left_out_and_no_pair_with_them() {
+    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(2));
+    let mut row = move || {
+        let words = (0..random.usize(1..5)).map(|_| random.f64().powi(3) * 400.0);
+        let text = words.map(|word| format!("w{word:.0}")).join(" ");
+        format!("{text},{}\n", random.u8(..2))
+    };
+    for (name, rows) in [("new.csv", 40), ("known.csv", 3000)] {
+        sandbox.write(
+            name,
+            format!("text,city\n{}", (0..rows).map(|_| row()).join("")),
+        );
+    }
+    for options in ["-t 0.5", "-t 1", "-t 0.6 --within city --memory 1M"] {
+        // Only the right side is narrowed, and the weights are the same either way round.
+        let [(mut expected, _), (found, stats)] =
+            [["known", "new"], ["new", "known"]].map(|[left, right]| {
+                let call = format!("cosine {left}.csv --with {right}.csv {options} --stats s.json");
+                let answer = sandbox.simjoin(&call).succeeds();
+                let fields = |line: &str| line.split('\t').map(String::from).collect_vec();
+                (
+                    answer.lines().map(fields).collect_vec(),
+                    sandbox.json("s.json"),
+                )
+            });
+        expected.iter_mut().for_each(|pair| pair.swap(0, 1));
+        assert!(found.len() > 10 && counter(&stats, "features", "vectors") < 2500);
+        assert!(
+            found.iter().sorted().eq(expected.iter().sorted()),
+            "{options}"
+        );
     }
 }

@@ -1,18 +1,22 @@
 //! What the left side's texts are made of, for a right side that is only searched for them.
 //!
 //! A run that no text on the left has adds to no score, so the right side's readers leave it out. A
-//! text that is shorter than a run is sought whole, so they add the runs of its length.
+//! text that is shorter than a run is sought whole, so they add the runs of its length. For vectors, the
+//! same filter holds the left side's features.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::vocabulary::DICTIONARY_TERMS_COUNTER;
+use crate::base::sample::mix;
 use crate::ingest::{
     IngestPlan, MEMBERS_COUNTER, SHORT_TEXTS_COUNTER, SPLIT_SUMMARY, counted_in_side,
 };
 use crate::records::set::SetRef;
-use crate::records::{BATCH, Side};
+use crate::records::vector::PackedVector;
+use crate::records::{BATCH, Batch, Side};
 use crate::streaming::{Reader, codec};
 
 pub const SOUGHT_FILE: &str = "sought.bin";
@@ -20,6 +24,8 @@ pub const SOUGHT_FILE: &str = "sought.bin";
 /// With this many bits for each run, about one other run in 50 passes.
 const BITS_PER_RUN: u64 = 32;
 const FEWEST_BITS_PER_RUN: u64 = 4;
+/// More vectors have nearly every term that matters.
+const MOST_VECTOR_BYTES: u64 = 16 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct Sought {
@@ -34,15 +40,19 @@ impl Sought {
         codec::load(SOUGHT_FILE)
     }
 
-    /// Whether a filter of the left side's runs fits in a task.
+    /// Whether a filter of the left side fits in a task, and is worth its making.
     pub fn is_left_small(plan: &IngestPlan) -> Result<bool> {
-        let runs = counted_in_side(Side::Left, MEMBERS_COUNTER)?;
-        Ok(runs * FEWEST_BITS_PER_RUN / 8 <= most_bytes(plan))
+        let bytes = |side| plan.input.payload_bytes(side);
+        let most_vector_bytes = (bytes(Side::Right)? / 16).min(MOST_VECTOR_BYTES);
+        Ok(match plan.input.has_terms() {
+            true => bytes(Side::Left)? <= most_vector_bytes,
+            false => left_members(plan)? * FEWEST_BITS_PER_RUN / 8 <= most_bytes(plan),
+        })
     }
 
     /// From the output of the job that read a small left side.
     pub fn collect(plan: &IngestPlan, lines: &mut Reader) -> Result<Self> {
-        let runs = counted_in_side(Side::Left, MEMBERS_COUNTER)?;
+        let runs = left_members(plan)?;
         let mut sought = Self {
             short_lengths: BTreeSet::new(),
             filter: vec![0; (runs * BITS_PER_RUN / 8).clamp(1, most_bytes(plan)) as usize],
@@ -51,15 +61,30 @@ impl Sought {
             if let Some(summary) = line.get(SPLIT_SUMMARY)? {
                 sought.short_lengths.extend(summary.counts.short_lengths);
             } else if let Some(batch) = line.get(BATCH)? {
-                for record in batch.records::<SetRef>() {
-                    for run in record?.payload.into_iter().flat_map(SetRef::members) {
-                        let (byte, bits) = sought.place_of(run);
-                        sought.filter[byte] |= bits;
-                    }
-                }
+                sought.add_batch(plan, &batch)?;
             }
         }
         Ok(sought)
+    }
+
+    fn add_batch(&mut self, plan: &IngestPlan, batch: &Batch) -> Result<()> {
+        let mut add = |run| {
+            let (byte, bits) = self.place_of(run);
+            self.filter[byte] |= bits;
+        };
+        if plan.input.has_terms() {
+            for record in batch.records::<PackedVector>() {
+                let entries = record?.payload.into_iter().flat_map(PackedVector::entries);
+                // The low bits are the term's, whatever the value of `--within`.
+                entries.for_each(|entry| add(hash_of(entry.feature as u32)));
+            }
+        } else {
+            for record in batch.records::<SetRef>() {
+                let runs = record?.payload.into_iter().flat_map(SetRef::members);
+                runs.for_each(&mut add);
+            }
+        }
+        Ok(())
     }
 
     /// For a large left side, which may have any run.
@@ -82,10 +107,26 @@ impl Sought {
         self.filter[byte] & bits == bits
     }
 
+    pub fn may_have_feature(&self, feature: u32) -> bool {
+        self.may_have(hash_of(feature))
+    }
+
     #[inline]
     fn place_of(&self, run: u64) -> (usize, u8) {
         let byte = (u128::from(run) * self.filter.len() as u128) >> 64;
         (byte as usize, 1 << (run & 7) | 1 << (run >> 3 & 7))
+    }
+}
+
+fn hash_of(feature: u32) -> u64 {
+    mix(feature.into())
+}
+
+/// At least as many as differ.
+fn left_members(plan: &IngestPlan) -> Result<u64> {
+    match plan.input.has_terms() {
+        true => counted_in_side(Side::Left, DICTIONARY_TERMS_COUNTER),
+        false => counted_in_side(Side::Left, MEMBERS_COUNTER),
     }
 }
 

@@ -3,11 +3,18 @@
 //! The feature tables are a side file while they are small. Beyond that, the job shuffles each dictionary's
 //! feature tables to the reducer that gets its documents.
 
+use std::hint::select_unpredictable;
+use std::path::Path;
+use std::slice;
+
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Document;
+use super::sought::{SOUGHT_FILE, Sought};
 use super::vocabulary::{DictionaryId, FEATURE_TABLES, FeatureTable, TermFeature};
+use crate::base::prefetch::prefetch;
+use crate::base::short_sort::sort_by_distinct_key;
 use crate::formats::Content;
 use crate::ingest::{IngestPlan, SPLIT_SUMMARY, for_each_batch};
 use crate::records::stored_vector::StoredVector;
@@ -38,7 +45,7 @@ pub fn weigh_from_side_file(
     input: &mut Reader,
     output: &mut Writer,
 ) -> Result<()> {
-    let mut weigher = Weigher::new(plan);
+    let mut weigher = Weigher::new(plan)?;
     for_each_batch(input, output, |batch, output| {
         if let Some(dictionary) = dictionary_of(&batch)?
             && weigher.turn_to(dictionary)
@@ -81,7 +88,7 @@ pub fn weigh_from_shuffle(
     input: &mut Reader,
     output: &mut Writer,
 ) -> Result<()> {
-    let mut weigher = Weigher::new(plan);
+    let mut weigher = Weigher::new(plan)?;
     while let Some(line) = input.next_line()? {
         let Some(value) = line.get(TO_WEIGH)? else {
             output.forward(line)?;
@@ -109,12 +116,15 @@ fn dictionary_of(batch: &Batch) -> Result<Option<DictionaryId>> {
 #[derive(Clone, Copy)]
 struct Weighting {
     feature: u32,
+    /// Whether a record of the left side may have it.
+    is_sought: bool,
     /// 0 for a term that only one record has.
     scale: f64,
 }
 
 const PRIVATE: Weighting = Weighting {
     feature: 0,
+    is_sought: false,
     scale: 0.0,
 };
 
@@ -122,6 +132,8 @@ const PRIVATE: Weighting = Weighting {
 struct Weigher {
     idf: bool,
     is_confined: bool,
+    /// In the right side's job: the left side's terms, and the share of a vector's length that they must be.
+    sought: Option<(Sought, f64)>,
     dictionary: Option<DictionaryId>,
     /// By a term's number in the dictionary.
     weightings: Vec<Weighting>,
@@ -129,20 +141,18 @@ struct Weigher {
     private_scale: Option<f64>,
     earlier_records: u64,
     vector: Vector,
-    /// Each feature above its place in `weights`: plain numbers sort fastest.
-    order: Vec<u64>,
-    weights: Vec<f64>,
     private: Vec<f64>,
 }
 
 impl Weigher {
-    fn new(plan: &IngestPlan) -> Self {
-        let idf = plan.input.content() == Content::Texts;
-        Self {
-            idf,
+    fn new(plan: &IngestPlan) -> Result<Self> {
+        let sought = Path::new(SOUGHT_FILE).exists().then(Sought::load);
+        Ok(Self {
+            idf: plan.input.content() == Content::Texts,
             is_confined: plan.input.within.is_some(),
+            sought: sought.transpose()?.zip(plan.input.least_shared_length),
             ..Self::default()
-        }
+        })
     }
 
     /// Whether that is another dictionary, whose feature tables are yet to be learnt.
@@ -166,18 +176,24 @@ impl Weigher {
         let scale = |records| if self.idf { idf(records) } else { 1.0 };
         self.private_scale = Some(scale(1));
         self.earlier_records = earlier_records;
+        // Terms come by falling count, so most share a logarithm with the one before.
+        let mut latest = (1, scale(1));
         for term in terms.iter() {
             let TermFeature {
                 number,
                 feature,
                 records,
             } = term?;
+            if records != latest.0 {
+                latest = (records, scale(records));
+            }
             let number = number as usize;
             self.weightings
                 .resize(self.weightings.len().max(number + 1), PRIVATE);
             self.weightings[number] = Weighting {
                 feature,
-                scale: scale(records),
+                is_sought: (self.sought.iter()).all(|(sought, _)| sought.may_have_feature(feature)),
+                scale: latest.1,
             };
         }
         Ok(())
@@ -187,10 +203,11 @@ impl Weigher {
         let mut records = Pack::default();
         for record in documents.records::<Document>() {
             let record = record?;
-            if let Some(document) = &record.payload {
+            let document = record.payload.filter(|document| self.may_match(document));
+            if let Some(document) = &document {
                 self.fill_vector(document)?;
             }
-            records.push_as(&(&record.id, record.payload.map(|_| &self.vector)));
+            records.push_as(&(&record.id, document.map(|_| &self.vector)));
         }
         output.emit(
             BATCH,
@@ -201,12 +218,33 @@ impl Weigher {
         )
     }
 
+    /// By Cauchy-Schwarz, its cosine with a left vector is at most its length in the left side's terms.
+    fn may_match(&self, document: &Document) -> bool {
+        let weighting = |number| self.weightings.get(number).unwrap_or(&PRIVATE);
+        let weightings = document.terms().map(|(number, _)| weighting(number));
+        weightings.for_each(|weighting| prefetch(slice::from_ref(weighting)));
+        let (Some((_, least)), Some(private_scale)) = (&self.sought, self.private_scale) else {
+            return true;
+        };
+        let (mut shared, mut all) = (0.0, 0.0);
+        for (number, weight) in document.terms().skip(self.is_confined.into()) {
+            let Weighting {
+                is_sought, scale, ..
+            } = *weighting(number);
+            let square = (weight * select_unpredictable(scale > 0.0, scale, private_scale)).powi(2);
+            shared += select_unpredictable(is_sought, square, 0.0);
+            all += square;
+        }
+        // Outside this range, squares may have vanished or overflowed.
+        !(1e-200..1e200).contains(&all) || shared >= all * (least - 1e-6).max(0.0).powi(2)
+    }
+
     fn fill_vector(&mut self, document: &Document) -> Result<()> {
         let private_scale = self
             .private_scale
             .context("documents came without their terms")?;
-        self.order.clear();
-        self.weights.clear();
+        let entries = &mut self.vector.entries;
+        entries.clear();
         self.private.clear();
         let shared = |number| {
             (self.weightings.get(number)).filter(|weighting: &&Weighting| weighting.scale > 0.0)
@@ -219,21 +257,14 @@ impl Weigher {
         let may_share = !matches!(value, Some(None));
         for (number, weight) in terms {
             match shared(number).filter(|_| may_share) {
-                Some(weighting) => {
-                    self.order
-                        .push(u64::from(weighting.feature) << 32 | self.weights.len() as u64);
-                    self.weights.push(weight * weighting.scale);
-                }
+                Some(weighting) => entries.push(Entry {
+                    feature: weighting.feature.into(),
+                    weight: weight * weighting.scale,
+                }),
                 None => self.private.push(weight),
             }
         }
-        self.order.sort_unstable();
-        let entries = &mut self.vector.entries;
-        entries.clear();
-        entries.extend(self.order.iter().map(|&key| Entry {
-            feature: key >> 32,
-            weight: self.weights[key as u32 as usize],
-        }));
+        sort_by_distinct_key(entries, |entry| entry.feature);
         // Terms that no other record has add only to the length, so one feature stands for all.
         if !self.private.is_empty() {
             let first = PRIVATE_FEATURES

@@ -1,8 +1,11 @@
 //! Dimension reordering: features from common to rare.
 
+use std::hint::select_unpredictable;
+
 use serde::{Deserialize, Serialize};
 
 use super::feature_map::FeatureMap;
+use crate::base::short_sort::sort_by_distinct_key;
 use crate::records::vector::Vector;
 
 /// Any fixed order is exact, and the order of rare features hardly affects speed. So only this
@@ -37,11 +40,17 @@ impl Ranking {
     pub fn reorder(&self, vector: &mut Vector) {
         let unranked = self.commonest_first.len() as u64;
         for entry in &mut vector.entries {
-            entry.feature = match self.ranks.get(entry.feature) {
-                0 => unranked + entry.feature,
-                rank => u64::from(rank - 1),
-            };
+            let rank = u64::from(self.ranks.get(entry.feature));
+            entry.feature = select_unpredictable(rank == 0, unranked + entry.feature + 1, rank) - 1;
         }
-        vector.entries.sort_unstable_by_key(|entry| entry.feature);
+        // The last is often a text's private feature, too large for the quick way.
+        let last = vector.entries.pop();
+        sort_by_distinct_key(&mut vector.entries, |entry| entry.feature);
+        if let Some(last) = last {
+            let place = vector
+                .entries
+                .partition_point(|entry| entry.feature < last.feature);
+            vector.entries.insert(place, last);
+        }
     }
 }

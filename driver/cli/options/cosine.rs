@@ -52,6 +52,7 @@ impl MeasureOptions for CosineOptions {
             segments: self.segments,
             is_confined: input.within.is_some(),
         };
+        input.least_shared_length = self.threshold;
         let partition = settings.partitioning.to_possible_value();
         Ok(Measure {
             chain: Chain {

@@ -153,6 +153,7 @@ impl InputOptions {
             skip_bad: self.skip_bad,
             terms: text.terms(),
             sets: SetSettings::default(),
+            least_shared_length: None,
             compares_common_columns: false,
             within: text.within,
             ignore_values: text.ignore_value,

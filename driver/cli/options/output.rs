@@ -95,6 +95,8 @@ impl OutputOptions {
         input.keep_contents = shows_contents || self.report.is_some() || compares_pictures;
         let distinct = self.distinct || mode.forms_groups();
         input.sets.tells_repeats = distinct;
+        // The right side's exact copies are counted, whether or not they can match.
+        input.least_shared_length.take_if(|_| self.distinct);
         Ok(OutputSettings {
             mode,
             format: self
