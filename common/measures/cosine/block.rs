@@ -8,7 +8,7 @@ use crate::records::vector::{Entry, Vector};
 
 /// A weight and its slot, and an allowance for its posting and its share of a sketch.
 const ENTRY_BYTES: usize = 12 + 4;
-const POSTING_BYTES: usize = 12;
+const POSTING_BYTES: usize = 8;
 /// A member, the least sketch, and two places among a probe's candidates.
 const MEMBER_BYTES: usize = size_of::<Member>() + 32 + 8;
 /// A feature, the start of its list, and its weight in the dense copy of a probe.

@@ -28,7 +28,8 @@ pub(super) const DIMENSIONS_COUNTER: &str = "dimensions";
 /// The vectors that the dense kernel plans from.
 pub(super) const DENSE_SAMPLE_ROWS: usize = 2048;
 
-/// Beyond this many records of a split, one in a few is counted for them all. Counts only order features.
+/// Beyond this many records of a split, or as many features as get a rank, one record in a few is counted
+/// for them all. Counts only order features.
 const FULLY_COUNTED: u64 = 1 << 16;
 const COUNTING_STEP: u32 = 8;
 
@@ -138,7 +139,7 @@ impl FeatureCounter {
     }
 
     fn add_batch(&mut self, batch: &Batch) -> Result<()> {
-        let step = if batch.first < FULLY_COUNTED {
+        let step = if batch.first < FULLY_COUNTED && self.counted.len() < RANKED_FEATURES {
             1
         } else {
             COUNTING_STEP

@@ -6,6 +6,7 @@
 
 use multiversion::multiversion;
 
+use crate::base::lanes::whole;
 use crate::base::prefetch::prefetch;
 
 /// A norm of 1 as a byte.
@@ -58,7 +59,7 @@ fn draw(squares: &mut [f32], slots: &[u32], weights: &[f64], sketch: &mut [u8]) 
 }
 
 /// Moves to the front the `candidates` whose bound against `probe` reaches `limit`, and counts them.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
 pub fn keep_close(sketches: &[u8], probe: &[u8], limit: f64, candidates: &mut [u32]) -> usize {
     let least = (limit * f64::from(UNIT * UNIT)).floor() as i32;
     match probe.len() {
@@ -89,7 +90,7 @@ fn keep_close_at<const WIDTH: usize>(
             fetch(later);
         }
         let candidate = candidates[at];
-        let products = probe.iter().zip(&sketches[candidate as usize]);
+        let products = whole(&probe).iter().zip(&sketches[candidate as usize]);
         let bound: i32 = products.map(|(&a, &b)| i32::from(a) * i32::from(b)).sum();
         candidates[kept] = candidate;
         kept += usize::from(bound >= least);

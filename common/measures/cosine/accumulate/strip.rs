@@ -45,6 +45,7 @@ pub struct Strip {
     /// Each has as many lanes as `floors`.
     columns: Vec<Lanes>,
     floors: Vec<Lanes>,
+    members: usize,
     /// The members that may still need a pair.
     open_members: usize,
     sums: Box<[Lanes; STRIP / LANES]>,
@@ -63,6 +64,7 @@ impl Strip {
             postings: Vec::new(),
             columns: Vec::new(),
             floors: Vec::new(),
+            members: 0,
             open_members: 0,
             sums: Box::new([Lanes([UNTOUCHED; LANES]); _]),
             factors: Vec::new(),
@@ -112,7 +114,7 @@ impl Strip {
             .resize(usize::from(columns) * width, Lanes([UNTOUCHED; LANES]));
         self.floors.clear();
         self.floors.resize(width, Lanes([f32::INFINITY; LANES]));
-        self.open_members = 0;
+        (self.members, self.open_members) = (members.len(), 0);
         for (member, (terms, floor)) in members.enumerate() {
             self.floors[member / LANES].0[member % LANES] = floor;
             self.open_members += usize::from(floor.is_finite());
@@ -157,8 +159,13 @@ impl Strip {
             if let Some(column) = usize::from(list.column).checked_sub(1) {
                 self.factors.push((column * self.floors.len(), weight));
             }
-            work.postings += u64::from(list.length);
-            for posting in &self.postings[list.start as usize..][..list.length.into()] {
+            let mut postings = &self.postings[list.start as usize..][..list.length.into()];
+            if reach < self.members {
+                let is_reached = |posting: &Posting| (posting.member as usize) < reach;
+                postings = &postings[..postings.partition_point(is_reached)];
+            }
+            work.postings += postings.len() as u64;
+            for posting in postings {
                 let member = posting.member as usize % STRIP;
                 self.sums[member / LANES].0[member % LANES] += weight * posting.weight;
             }
@@ -167,7 +174,6 @@ impl Strip {
             return false;
         }
         (self.untested, self.reach) = (0..reach.div_ceil(LANES), reach);
-        self.sums[self.untested.end..self.floors.len()].fill(Lanes([UNTOUCHED; LANES]));
         work.lanes += (reach * (1 + self.factors.len())) as u64;
         true
     }

@@ -1,22 +1,10 @@
 //! The lists and sketches of a block.
 
+use super::posting::{GROUP, Posting, Rounded};
 use crate::measures::cosine::Block;
 use crate::measures::cosine::block::Member;
 use crate::measures::cosine::norms::norms_from_end;
 use crate::measures::cosine::sketch::Sketcher;
-
-#[derive(Clone, Copy, Default)]
-pub struct Posting {
-    pub member: u32,
-    pub weight: f32,
-    pub before: f32,
-}
-
-impl Posting {
-    pub fn norm_square(&self) -> f32 {
-        self.weight * self.weight + self.before * self.before
-    }
-}
 
 pub fn shorten_suffixes_by_pilot(block: &mut Block, limit: f64) {
     let mut pilot = vec![0.0f64; block.features.len()];
@@ -45,7 +33,7 @@ pub fn invert(block: &Block) -> (Vec<u32>, Vec<Posting>) {
         total += *start;
         *start = total;
     }
-    let mut postings = vec![Posting::default(); total as usize];
+    let mut postings = vec![Posting::default(); total as usize + GROUP];
     for (number, member) in (0..).zip(&block.members) {
         let norms = norms_from_end(block.weights[member.entries()].iter().copied());
         for (at, norms) in suffix(member).zip(norms) {
@@ -53,15 +41,13 @@ pub fn invert(block: &Block) -> (Vec<u32>, Vec<Posting>) {
             *start -= 1;
             postings[*start as usize] = Posting {
                 member: number,
-                weight: block.weights[at] as f32,
-                before: norms.before as f32,
+                rounded: Rounded::new(block.weights[at], norms.before),
             };
         }
     }
     for list in list_starts.windows(2) {
-        // Floats that are not negative order as their bits do.
         postings[list[0] as usize..list[1] as usize]
-            .sort_unstable_by_key(|posting| !posting.norm_square().to_bits());
+            .sort_unstable_by_key(|posting| -posting.rounded.norm_square());
     }
     (list_starts, postings)
 }

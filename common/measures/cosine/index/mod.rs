@@ -10,14 +10,16 @@
 
 mod build;
 mod outline;
+mod posting;
 
 use std::mem;
-use std::ops::Range;
 
 use anyhow::Result;
-use build::{Posting, invert, shorten_suffixes_by_pilot, sketch_all};
+use multiversion::multiversion;
 
+use self::build::{invert, shorten_suffixes_by_pilot, sketch_all};
 use self::outline::Outlines;
+use self::posting::{GROUP, Posting, Scan};
 use super::block::Member;
 use super::norms::norms_from_end;
 use super::score::sum_products;
@@ -57,15 +59,6 @@ pub struct Work {
     pub scored: u64,
     pub scored_entries: u64,
     pub pairs: u64,
-}
-
-/// One feature of a probe's suffix.
-struct Scan {
-    list: Range<usize>,
-    /// The square of the least `|y<=f|` that can pass.
-    least_square: f32,
-    weight: f32,
-    before: f32,
 }
 
 pub struct Index<'a> {
@@ -111,7 +104,7 @@ impl<'a> Index<'a> {
             sketch: vec![0; sketcher.width()],
             sketcher,
             dense: vec![0.0; block.features.len()],
-            candidates: vec![0; 2 * block.members.len() + FILTER_BATCH],
+            candidates: vec![0; 2 * block.members.len() + FILTER_BATCH + GROUP],
             seen: vec![0; block.members.len().div_ceil(64)],
             scans: Vec::new(),
             products: Vec::new(),
@@ -176,7 +169,7 @@ impl<'a> Index<'a> {
             self.sketcher.draw(slots, weights, &mut self.sketch);
             outlines.start_probe(&self.sketch, limit);
         }
-        let admitted = self.admit(slots, weights, members as u32);
+        let admitted = admit(self, slots, weights, members as u32);
         if admitted == 0 {
             return Ok(());
         }
@@ -224,6 +217,7 @@ impl<'a> Index<'a> {
     }
 
     /// Puts first in `candidates` each member that passes the norm bounds and any outline, and counts them.
+    #[inline(always)]
     fn admit(&mut self, slots: &[u32], weights: &[f64], members: u32) -> usize {
         let limit = self.threshold.limit();
         let suffix =
@@ -233,29 +227,14 @@ impl<'a> Index<'a> {
             let list = self.list_starts[slot as usize] as usize
                 ..self.list_starts[slot as usize + 1] as usize;
             prefetch(&self.postings[list.clone()]);
-            let least_square = (limit.max(0.0) / norms.through).powi(2) as f32;
-            self.scans.push(Scan {
-                list,
-                least_square,
-                weight: weight as f32,
-                before: norms.before as f32,
-            });
+            self.scans.push(Scan::new(list, weight, norms, limit));
         }
 
         let (candidates, seen) = (&mut self.candidates[..], &mut self.seen[..]);
-        let (limit, mut admitted, mut end) = (limit as f32, 0, 0);
+        let (mut admitted, mut end) = (0, 0);
         for (later_scans, scan) in self.scans.iter().rev().enumerate().rev() {
-            // No branch depends on a bound, as the processor could not guess it.
-            let postings = self.postings[scan.list.clone()].iter();
-            let mut scanned = 0;
-            for posting in postings.take_while(|posting| posting.norm_square() >= scan.least_square)
-            {
-                let passes = scan.weight * posting.weight + scan.before * posting.before >= limit;
-                candidates[end] = posting.member;
-                end += usize::from(passes & (posting.member < members));
-                scanned += 1;
-            }
-            self.work.postings += scanned;
+            let scanned = &mut self.work.postings;
+            end += scan.run(&self.postings, members, &mut candidates[end..], scanned);
             if later_scans > 0 && end - admitted < FILTER_BATCH {
                 continue;
             }
@@ -315,6 +294,11 @@ impl<'a> Index<'a> {
         self.work.pairs += u64::from(score.is_some());
         score
     }
+}
+
+#[multiversion(targets("x86_64+avx2+bmi2+popcnt"))]
+fn admit(index: &mut Index, slots: &[u32], weights: &[f64], members: u32) -> usize {
+    index.admit(slots, weights, members)
 }
 
 #[cfg(test)]

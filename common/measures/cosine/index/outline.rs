@@ -3,6 +3,8 @@
 //! Only the buckets that a member occupies add to its dot product with a probe. Its norm is 1, so by
 //! Cauchy-Schwarz the product is at most the probe's norm within those buckets.
 
+use std::array::from_fn;
+
 use multiversion::multiversion;
 
 use crate::base::prefetch::prefetch;
@@ -61,15 +63,14 @@ fn set_planes(planes: &mut [[u64; PLANES]], sketch: &[u8]) -> f32 {
     let step = (largest / ((1 << PLANES) - 1) as f32).floor() + 1.0;
     for (planes, buckets) in planes.iter_mut().zip(sketch.as_chunks::<64>().0) {
         // These whole numbers are so small that no quotient is rounded to a whole one.
-        let levels = std::array::from_fn(|at| {
-            ((square(buckets[at]) / step).ceil() + 8_388_608.0).to_bits() as u8
-        });
-        *planes = std::array::from_fn(|plane| bits(&levels, 1 << plane));
+        let levels =
+            from_fn(|at| ((square(buckets[at]) / step).ceil() + 8_388_608.0).to_bits() as u8);
+        *planes = from_fn(|plane| bits(&levels, 1 << plane));
     }
     step
 }
 
-#[multiversion(targets("x86_64+avx2+popcnt"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512vpopcntdq", "x86_64+avx2+popcnt"))]
 fn keep_close(outlines: &Outlines, candidates: &mut [u32]) -> usize {
     match outlines.planes.len() {
         2 => keep_close_at::<2>(outlines, candidates),
@@ -82,7 +83,8 @@ fn keep_close(outlines: &Outlines, candidates: &mut [u32]) -> usize {
 #[inline(always)]
 fn keep_close_at<const WORDS: usize>(outlines: &Outlines, candidates: &mut [u32]) -> usize {
     let members = outlines.words.as_chunks::<WORDS>().0;
-    let planes = outlines.planes.as_chunks::<WORDS>().0[0];
+    let planes: [[u64; WORDS]; PLANES] =
+        from_fn(|plane| from_fn(|word| outlines.planes[word][plane]));
     let fetch = |&candidate: &u32| prefetch(&members[candidate as usize]);
     candidates.iter().take(AHEAD).for_each(fetch);
     let mut kept = 0;
@@ -90,16 +92,14 @@ fn keep_close_at<const WORDS: usize>(outlines: &Outlines, candidates: &mut [u32]
         if let Some(later) = candidates.get(at + AHEAD) {
             fetch(later);
         }
-        let (candidate, mut square) = (candidates[at], 0);
-        for plane in 0..PLANES {
-            let words = members[candidate as usize].iter().zip(&planes);
-            square += words
-                .map(|(word, planes)| (word & planes[plane]).count_ones())
-                .sum::<u32>()
-                << plane;
-        }
+        let candidate = candidates[at];
+        let words = members[candidate as usize];
+        let squares: [u64; WORDS] = from_fn(|word| {
+            let shared = |plane: usize| u64::from((words[word] & planes[plane][word]).count_ones());
+            (0..PLANES).map(|plane| shared(plane) << plane).sum()
+        });
         candidates[kept] = candidate;
-        kept += usize::from(square >= outlines.least);
+        kept += usize::from(squares.iter().sum::<u64>() >= outlines.least.into());
     }
     kept
 }

@@ -16,13 +16,14 @@ use crate::records::vector::Vector;
 const SHUFFLE_ENTRY: f64 = 20e-9;
 const INDEX_ENTRY: f64 = 30e-9;
 const PROBE_ENTRY: f64 = 10e-9;
-const SCAN_POSTING: f64 = 1.5e-9;
-const OUTLINE_CANDIDATE: f64 = 3e-9;
-const SKETCH_CANDIDATE: f64 = 8e-9;
+const SCAN_POSTING: f64 = 0.9e-9;
+const OUTLINE_CANDIDATE: f64 = 2.5e-9;
+const SKETCH_CANDIDATE: f64 = 7e-9;
 const SCORE_ENTRY: f64 = 2e-9;
 const REPORT_PAIR: f64 = 300e-9;
-const ADD_POSTING: f64 = 0.6e-9;
+const ADD_POSTING: f64 = 1.0e-9;
 const ADD_LANE: f64 = 0.025e-9;
+const TEST_SUM: f64 = 0.05e-9;
 const SUM_CANDIDATE: f64 = 30e-9;
 const SUM_ENTRY: f64 = 1e-9;
 /// Raising a floor for, scoring and reporting one of the pairs that a record needs.
@@ -139,7 +140,7 @@ pub fn search_seconds(work: Work) -> f64 {
 /// Testing every pair's sum, and reporting nothing.
 pub fn least_accumulation_seconds(profile: &Profile) -> f64 {
     let [left, right] = profile.records().map(|records| records as f64);
-    ADD_LANE
+    TEST_SUM
         * left
         * if profile.probes.is_some() {
             right
@@ -160,7 +161,7 @@ pub fn accumulation_seconds(profile: &Profile, work: accumulate::Work, needed: O
         Some(needed) => needed * NEEDED_PAIR,
         None => all,
     };
-    (adding * profile.trial_scale()).max(least_accumulation_seconds(profile)) + reporting
+    adding * profile.trial_scale() + least_accumulation_seconds(profile) + reporting
 }
 
 pub fn seconds_on_one_core(profile: &Profile) -> f64 {
