@@ -181,7 +181,10 @@ impl Solver {
 }
 
 /// Leaves an optimal basis in the solver, unless the cost is proven to be above `limit` first.
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
+#[multiversion(targets(
+    "x86_64+avx512f+avx512bw+avx512dq+avx512vl+bmi1+bmi2",
+    "x86_64+avx2+bmi1+bmi2"
+))]
 fn optimise<C: Costs>(solver: &mut Solver, costs: &C, problem: &Residual, limit: f64) -> bool {
     solver.start(costs, problem);
     while solver.price_all(problem) <= limit {

@@ -10,6 +10,9 @@ pub(super) type Quad = [f64; 4];
 /// Above every cost, and unlike infinity still a number when tagged.
 pub(super) const FAR: f64 = 1e200;
 
+/// From this many costs on, eight lanes repay the longer way from them to one number.
+const LONG_ROW: usize = 48;
+
 const TAG: u64 = MAX_BINS as u64 - 1;
 
 /// Puts a position in a value's last bits, so that a plain minimum also finds where it was.
@@ -30,28 +33,60 @@ fn smallest(quad: Quad) -> f64 {
     smaller(smaller(a, c), smaller(b, d))
 }
 
+/// The least `value` of a cost, its potential and its position. The result does not depend on the lanes.
+#[inline(always)]
+fn least(costs: &[Quad], potentials: &[Quad], value: impl Fn(f64, f64, usize) -> f64) -> f64 {
+    let (costs, potentials) = (costs.as_flattened(), potentials.as_flattened());
+    if costs.len() < LONG_ROW {
+        return smallest(least_in_lanes(costs, potentials, 0, &value));
+    }
+    // The last quad may be left over.
+    let last = costs.len() - 4;
+    let wide: [f64; 8] = whole(least_in_lanes(costs, potentials, 0, &value));
+    let rest: Quad = least_in_lanes(&costs[last..], &potentials[last..], last, &value);
+    smallest(from_fn(|lane| {
+        smaller(smaller(wide[lane], wide[lane + 4]), rest[lane])
+    }))
+}
+
+#[inline(always)]
+fn least_in_lanes<const LANES: usize>(
+    costs: &[f64],
+    potentials: &[f64],
+    first_position: usize,
+    value: impl Fn(f64, f64, usize) -> f64,
+) -> [f64; LANES] {
+    let mut best = [f64::INFINITY; LANES];
+    let mut positions: [usize; LANES] = from_fn(|lane| first_position + lane);
+    let (costs, potentials) = (
+        costs.as_chunks::<LANES>().0,
+        potentials.as_chunks::<LANES>().0,
+    );
+    for (costs, potentials) in costs.iter().zip(potentials) {
+        best = from_fn(|lane| {
+            smaller(
+                best[lane],
+                value(costs[lane], potentials[lane], positions[lane]),
+            )
+        });
+        positions = from_fn(|lane| positions[lane] + LANES);
+    }
+    best
+}
+
 /// The lowest sum of a cost and its potential.
 #[inline(always)]
 pub(super) fn lowest(costs: &[Quad], potentials: &[Quad]) -> f64 {
-    let mut best = [FAR; 4];
-    for (costs, potentials) in costs.iter().zip(potentials) {
-        best = from_fn(|lane| smaller(best[lane], costs[lane] + potentials[lane]));
-    }
-    smallest(best)
+    least(costs, potentials, |cost, potential, _| cost + potential)
 }
 
 /// The lowest of cost + potential - `base`, tagged with its position.
 #[inline(always)]
 pub(super) fn cheapest(costs: &[Quad], potentials: Option<&[Quad]>, base: f64) -> f64 {
-    let mut best = [f64::INFINITY; 4];
-    let mut positions = [0, 1, 2, 3];
-    for (at, costs) in costs.iter().enumerate() {
-        let values = match potentials {
-            Some(potentials) => from_fn(|lane| costs[lane] + potentials[at][lane] - base),
-            None => *costs,
-        };
-        best = from_fn(|lane| smaller(best[lane], tagged(values[lane], positions[lane])));
-        positions = from_fn(|lane| positions[lane] + 4);
+    match potentials {
+        Some(potentials) => least(costs, potentials, |cost, potential, at| {
+            tagged(cost + potential - base, at)
+        }),
+        None => least(costs, costs, |cost, _, at| tagged(cost, at)),
     }
-    smallest(best)
 }
