@@ -103,8 +103,9 @@ impl<'a> Task<'a> {
     ///
     /// Hadoop orders by the key's bytes alone, and says nothing of the values' order.
     pub fn sort<'k>(&self, keys: impl ExactSizeIterator<Item = &'k [u8]>) -> Result<Vec<usize>> {
-        let (sorted, count) = (self.folder.join("_sorted"), keys.len());
-        let mut file = BufWriter::new(File::create(self.folder.join("_keys"))?);
+        let [unsorted, sorted] = ["_keys", "_sorted"].map(|name| self.folder.join(name));
+        let count = keys.len();
+        let mut file = BufWriter::new(File::create(&unsorted)?);
         for (place, key) in keys.enumerate() {
             file.write_all(key)?;
             writeln!(file, "\t{place}")?;
@@ -113,8 +114,9 @@ impl<'a> Task<'a> {
 
         let buffer = format!("{}K", self.flags.memory / 4 / 1024);
         let mut sort = self.base_command("sort".as_ref());
-        sort.args(["-s", "-t", "\t", "-k1,1", "-S", &buffer, "_keys"])
+        sort.args(["-s", "-t", "\t", "-k1,1", "-S", &buffer])
             .env("LC_ALL", "C")
+            .stdin(File::open(&unsorted)?)
             .stdout(File::create(&sorted)?);
         self.watch("sort", Process::start(sort)?, false)?;
 
