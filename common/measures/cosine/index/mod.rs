@@ -278,7 +278,7 @@ impl<'a> Index<'a> {
                 .extend(places.map(|at| product((&slots[at], &weights[at]))));
         } else {
             self.work.scored_entries += slots.len() as u64;
-            if slots.iter().zip(weights).map(product).sum::<f64>() < self.threshold.limit() {
+            if rough_score(slots, weights, &self.dense) < self.threshold.limit() {
                 return None;
             }
             self.products.extend(
@@ -294,6 +294,23 @@ impl<'a> Index<'a> {
         self.work.pairs += u64::from(score.is_some());
         score
     }
+}
+
+/// In four sums, as one would have each product wait for the one before.
+fn rough_score(slots: &[u32], weights: &[f64], dense: &[f64]) -> f64 {
+    let product = |(&slot, weight): (&u32, &f64)| dense[slot as usize] * weight;
+    let ((slots, last_slots), (weights, last_weights)) =
+        (slots.as_chunks::<4>(), weights.as_chunks::<4>());
+    let mut sums = [0.0; 4];
+    for (slots, weights) in slots.iter().zip(weights) {
+        sums = std::array::from_fn(|lane| sums[lane] + product((&slots[lane], &weights[lane])));
+    }
+    last_slots
+        .iter()
+        .zip(last_weights)
+        .map(product)
+        .chain(sums)
+        .sum()
 }
 
 #[multiversion(targets("x86_64+avx2+bmi2+popcnt"))]
