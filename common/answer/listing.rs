@@ -53,7 +53,7 @@ pub fn listed_in(line: Line, side: Side, plan: &AnswerPlan, rows: &Rows) -> Resu
             if let Some(Span { lines, .. }) = &mut original.span {
                 *lines = earlier_lines + lines.start..earlier_lines + lines.end;
             }
-            let original = shown(original, &label, plan).map(Box::new);
+            let original = shown(original, plan).map(Box::new);
             listed.push(Listed { label, original });
         }
         // People delete the photos that --unique leaves out.
@@ -89,9 +89,9 @@ fn skipped_photo(row: u64, plan: &AnswerPlan) -> Listed {
     }
 }
 
-/// A pair shows texts, and a record its row. A histogram's text is its row without the id, and that of
+/// A pair shows texts, and a record its row. A histogram's text is its cells after the id, and that of
 /// a linked record its cells as a JSON list.
-fn shown(mut original: Original, label: &Label, plan: &AnswerPlan) -> Option<Original> {
+fn shown(mut original: Original, plan: &AnswerPlan) -> Option<Original> {
     if !plan.output.show {
         return None;
     } else if let span @ Some(_) = original.span {
@@ -105,15 +105,11 @@ fn shown(mut original: Original, label: &Label, plan: &AnswerPlan) -> Option<Ori
         original.json = String::new();
     }
     if plan.output.mode.lists_pairs() {
-        let mut cells = std::mem::take(&mut original.cells);
+        let cells = std::mem::take(&mut original.cells);
         if plan.output.shows_both_rows() {
             original.text = serde_json::Value::from(cells).to_string();
         } else if plan.input.payload.is_distribution() {
-            let is_id = |cell: &String| label.id.as_deref() == Some(cell);
-            if let Some(column) = cells.iter().position(is_id) {
-                cells.remove(column);
-            }
-            original.text = cells.join(" ");
+            original.text = cells.get(1..).unwrap_or_default().join(" ");
         }
     } else {
         original.text.clear();

@@ -1,10 +1,12 @@
 //! From pairs to the answer that a user asked for. Nothing here knows how a pair was found.
 
+mod columns;
 pub mod distinct;
 pub mod groups;
 pub mod histograms;
 pub mod link;
 mod listing;
+pub mod pack;
 mod print;
 pub mod repeats;
 pub mod report;

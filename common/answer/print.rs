@@ -1,8 +1,8 @@
-//! The answer's lines, as TSV, CSV or JSON Lines.
+//! The answer's lines, as TSV, CSV or JSON Lines. For Parquet they are TSV that can be read back exactly.
 
 use anyhow::Result;
 
-use super::{Mode, OutputFormat};
+use super::{Mode, OutputFormat, columns};
 use crate::answer::AnswerPlan;
 use crate::formats::Format;
 use crate::pairs::write_score;
@@ -33,18 +33,15 @@ impl Printer {
         let is_lines = source.format == Format::Txt;
         let had_header =
             rows.header(Side::Left).is_some() && !is_lines && source.table.header != Some(false);
-        let mut columns = columns(plan, rows);
-        if !is_table || settings.format == OutputFormat::Jsonl {
-            tell_apart(&mut columns);
-        }
+        let columns = columns::of(plan, rows).into_iter();
         Self {
             format: settings.format,
-            columns,
-            left_width: original_columns(plan, rows, Side::Left).len(),
+            columns: columns.map(|column| column.name).collect(),
+            left_width: columns::original_names(plan, rows, Side::Left).len(),
             has_header: match settings.format {
                 OutputFormat::Tsv => is_table && had_header,
                 OutputFormat::Csv => !is_table || had_header || is_lines,
-                OutputFormat::Jsonl => false,
+                OutputFormat::Jsonl | OutputFormat::Parquet => false,
             },
             keeps_tabs: is_table && is_lines,
             line: Vec::new(),
@@ -88,6 +85,7 @@ impl Printer {
         self.start_field();
         match self.format {
             OutputFormat::Tsv => write_tsv(&mut self.line, text, self.keeps_tabs),
+            OutputFormat::Parquet => write_tsv(&mut self.line, &text.replace('\\', r"\\"), false),
             OutputFormat::Csv => write_csv(&mut self.line, text),
             OutputFormat::Jsonl => write_json(&mut self.line, text),
         }
@@ -125,8 +123,8 @@ impl Printer {
         let is_first = self.fields == 0;
         self.fields += 1;
         match self.format {
-            OutputFormat::Tsv | OutputFormat::Csv if is_first => {}
-            OutputFormat::Tsv => self.line.push(b'\t'),
+            OutputFormat::Tsv | OutputFormat::Csv | OutputFormat::Parquet if is_first => {}
+            OutputFormat::Tsv | OutputFormat::Parquet => self.line.push(b'\t'),
             OutputFormat::Csv => self.line.push(b','),
             OutputFormat::Jsonl => {
                 self.line.push(if is_first { b'{' } else { b',' });
@@ -150,55 +148,6 @@ impl Printer {
         self.line.clear();
         self.fields = 0;
         Ok(())
-    }
-}
-
-fn columns(plan: &AnswerPlan, rows: &Rows) -> Vec<String> {
-    let settings = &plan.output;
-    let mut names = match settings.mode {
-        Mode::Groups { .. } if plan.has_known() => vec!["id", "group", "size", "kind"],
-        Mode::Groups { .. } => vec!["id", "group", "size"],
-        Mode::Unique if settings.show => vec![],
-        Mode::Unique | Mode::Unmatched => vec!["id"],
-        _ => vec!["left", "right", "score"],
-    };
-    if settings.mode.lists_pairs() && settings.distinct {
-        names.extend(["left_count", "right_count"]);
-    }
-    let mut columns: Vec<_> = names.into_iter().map(String::from).collect();
-    if settings.shows_both_rows() {
-        for side in [Side::Left, Side::Right] {
-            let own = original_columns(plan, rows, side).into_iter();
-            columns.extend(own.map(|name| format!("{}_{name}", side.name())));
-        }
-    } else if settings.show && settings.mode.lists_pairs() {
-        columns.extend(["left_text".into(), "right_text".into()]);
-    } else if settings.show {
-        columns.extend(original_columns(plan, rows, Side::Left));
-    }
-    columns
-}
-
-/// A table of histograms may come without a header.
-fn original_columns(plan: &AnswerPlan, rows: &Rows, side: Side) -> Vec<String> {
-    match (
-        rows.header(side).unwrap_or(&[]),
-        plan.input.payload.histogram_bins(),
-    ) {
-        ([], Some(bins)) => (1..=bins + 1).map(|column| column.to_string()).collect(),
-        (header, _) => header.to_vec(),
-    }
-}
-
-/// Numbers a name that an earlier column has: a table's own `id` becomes `id_2`.
-fn tell_apart(columns: &mut [String]) {
-    let mut taken = foldhash::HashSet::default();
-    for column in columns {
-        let numbered = (2..).map(|number| format!("{column}_{number}"));
-        let mut names = [column.clone()].into_iter().chain(numbered);
-        let free = names.find(|name| taken.insert(name.clone()));
-        drop(names);
-        *column = free.expect("the numbers never end");
     }
 }
 

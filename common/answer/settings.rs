@@ -21,6 +21,8 @@ pub struct AnswerPlan {
 pub struct OutputSettings {
     pub mode: Mode,
     pub format: OutputFormat,
+    /// The extensions of an answer that is no plain text, such as `csv.gz` or `parquet`.
+    pub packed_as: Option<String>,
     /// Only the first of each set of equal records takes part in the join.
     pub distinct: bool,
     /// The mode starts from one-to-one links, and not from all pairs.
@@ -55,6 +57,7 @@ pub enum OutputFormat {
     Tsv,
     Csv,
     Jsonl,
+    Parquet,
 }
 
 impl AnswerPlan {

@@ -5,7 +5,7 @@
 
 use std::fs::{self, File};
 use std::io::Seek;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
@@ -135,8 +135,13 @@ pub fn map(plan: &AnswerPlan, fetch: &[String], input: &mut Reader) -> Result<()
     Ok(())
 }
 
-fn create(name: &str) -> Result<File> {
-    let path = Path::new(DELIVERY_FOLDER).join(FILES_FOLDER).join(name);
+pub fn delivered_files() -> PathBuf {
+    Path::new(DELIVERY_FOLDER).join(FILES_FOLDER)
+}
+
+/// A file of the answer.
+pub(super) fn create(name: &str) -> Result<File> {
+    let path = delivered_files().join(name);
     fs::create_dir_all(path.parent().expect("joined to a folder"))?;
-    File::create(path).context("cannot be copied")
+    File::create(path).context("cannot be written")
 }

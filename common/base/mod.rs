@@ -14,4 +14,4 @@ pub mod short_sort;
 pub mod sum;
 pub mod wording;
 
-pub use resources::Resources;
+pub use resources::{MOST_SLOTS, Resources};

@@ -4,7 +4,6 @@ use std::io::{BufRead, Read, Write};
 
 use anyhow::{Result, bail};
 
-const EXTENSIONS: [&str; 5] = ["gz", "zst", "zstd", "bz2", "xz"];
 /// `zstd --long=31`, which large public dumps are packed with.
 const LARGEST_ZSTD_WINDOW_LOG: u32 = 31;
 /// The usual levels of gzip and xz take several times as long, to save a few bytes in a hundred.
@@ -31,6 +30,17 @@ impl Compression {
             [b'P', b'K', 3, 4, ..] => Self::Unread("zip"),
             [b'7', b'z', 0xbc, 0xaf, ..] => Self::Unread("7z"),
             [0x04, 0x22, 0x4d, 0x18, ..] => Self::Unread("lz4"),
+            _ => return None,
+        })
+    }
+
+    /// What a file of this name is to be written with.
+    pub fn by_extension(name: &str) -> Option<Self> {
+        Some(match &*name.rsplit_once('.')?.1.to_ascii_lowercase() {
+            "gz" => Self::Gzip,
+            "zst" | "zstd" => Self::Zstandard,
+            "bz2" => Self::Bzip2,
+            "xz" => Self::Xz,
             _ => return None,
         })
     }
@@ -84,7 +94,5 @@ pub fn write<W: Write + Send>(
 
 /// A file's name without the extension that says how it is compressed, if it has one.
 pub fn strip_extension(name: &str) -> Option<&str> {
-    let (stem, extension) = name.rsplit_once('.')?;
-    let is_it = |known: &&str| known.eq_ignore_ascii_case(extension);
-    EXTENSIONS.iter().any(is_it).then_some(stem)
+    Compression::by_extension(name).and(Some(name.rsplit_once('.')?.0))
 }

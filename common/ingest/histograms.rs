@@ -16,6 +16,17 @@ pub struct HistogramRow<'a> {
     pub id: &'a str,
     /// As many numbers as there are bins, or why the row is a bad record.
     pub masses: Result<&'a [f64], String>,
+    other_columns: &'a [usize],
+}
+
+impl HistogramRow<'_> {
+    /// The id and then the masses as typed, without any index.
+    pub fn shown_in_pair(&self) -> impl Iterator<Item = String> {
+        let cells = self.row.shown_cells().take(self.row.width()).enumerate();
+        let masses = cells.filter(|(column, _)| !self.other_columns.contains(column));
+        let id = [self.id].into_iter().map(String::from);
+        id.chain(masses.map(|(_, cell)| cell.into()))
+    }
 }
 
 pub struct HistogramTable {
@@ -102,6 +113,7 @@ impl HistogramTable {
         Ok(Some(HistogramRow {
             row: &self.row,
             id: &self.id,
+            other_columns: &self.other_columns,
             masses: parsed.map(|()| self.masses.as_slice()),
         }))
     }
@@ -210,7 +222,10 @@ mod tests {
         let table = Table::open(InputFile::from_bytes(text), format, &options)?;
         let mut table = HistogramTable::new(table, 3, None)?;
         let mut rows = Vec::new();
-        while let Some(HistogramRow { row, id, masses }) = table.read()? {
+        while let Some(HistogramRow {
+            row, id, masses, ..
+        }) = table.read()?
+        {
             rows.push(match masses {
                 Ok(masses) => format!("{id} {masses:?}"),
                 Err(reason) => format!("{}: {reason}", row.line),

@@ -83,6 +83,9 @@ pub fn number_rows(lines: &mut Reader, settings: &InputSettings) -> Result<(Rows
                 );
             }
         }
+        if counts.has_text_ids {
+            rows.note_text_ids(origin.side);
+        }
         if let Some(binning) = &counts.binning {
             summary.binning.get_or_insert_default().merge(binning);
         }

@@ -110,7 +110,7 @@ impl<'a> Reading<'a, '_> {
                         HistogramTable::new(table(file, place)?, bins, source.id.as_deref())?;
                     table.match_bins(&first_names)?;
                     table.table.move_to(portion)?;
-                    read_histograms(table, place, sink)
+                    read_histograms(table, input.keep_rows, place, sink)
                 })
             }
             (Payload::Signature, _) => anyhow::bail!("only measurements become signatures"),
@@ -177,11 +177,16 @@ impl<'a> Reading<'a, '_> {
         mut read: impl FnMut(InputFile, Place, &mut RecordSink<T>) -> Result<()>,
     ) -> Result<RecordSink<'a, T>> {
         let ids = IdCounter::new(self.is_whole_side, &self.plan.resources);
+        let source = self.plan.input.side(self.origin.side)?;
         let mut sink = RecordSink::new(self.output, self.origin, &self.plan.input, ids);
         for (number, file) in (self.first_file..).zip(self.files) {
             let (file, place) = file?;
             sink.start_file(number, place);
-            if let Err(error) = read(file, place, &mut sink) {
+            let outcome = with_id_type(file, source).and_then(|(file, has_integer_ids)| {
+                sink.has_integer_ids = has_integer_ids;
+                read(file, place, &mut sink)
+            });
+            if let Err(error) = outcome {
                 self.portion.note_doubt();
                 sink.fail(place, &error);
             }
@@ -191,6 +196,18 @@ impl<'a> Reading<'a, '_> {
         }
         Ok(sink)
     }
+}
+
+/// Also says whether the file has its ids in a column of integers, which only Parquet can.
+#[cfg_attr(not(feature = "parquet"), allow(unused_variables))]
+fn with_id_type(file: InputFile, source: &Source) -> Result<(InputFile, bool)> {
+    #[cfg(feature = "parquet")]
+    if let (Format::Parquet, Some(id)) = (source.format, &source.id) {
+        let file = file.into_seekable()?;
+        let is_integer = crate::formats::table::holds_integers(&file, id);
+        return Ok((InputFile::Seekable(file), is_integer));
+    }
+    Ok((file, false))
 }
 
 fn read_svmlight(
@@ -230,6 +247,7 @@ fn read_svmlight(
 
 fn read_histograms(
     mut table: HistogramTable,
+    keeps_rows: bool,
     place: Place,
     sink: &mut RecordSink<Histogram>,
 ) -> Result<()> {
@@ -237,14 +255,20 @@ fn read_histograms(
         sink.keep_header(header.cells().take(header.width()));
     }
     while !sink.has_failed()
-        && let Some(HistogramRow { row, id, masses }) = table.read()?
+        && let Some(read) = table.read()?
     {
+        let HistogramRow { row, id, .. } = read;
         sink.start_record(row.lines());
-        match masses
+        match read
+            .masses
+            .clone()
             .and_then(|masses| Histogram::from_masses(masses).map_err(|bad| bad.to_string()))
         {
             Ok(histogram) => {
-                sink.keep_original(String::new, row.shown_cells().take(row.width()));
+                match keeps_rows {
+                    true => sink.keep_original(String::new, row.shown_cells().take(row.width())),
+                    false => sink.keep_original(String::new, read.shown_in_pair()),
+                }
                 sink.keep_json(&row.json);
                 sink.push(Some(id), histogram.as_ref())?;
             }

@@ -36,6 +36,8 @@ pub struct RecordSink<'a, T: ?Sized> {
     /// Of the record at hand.
     span: Span,
     ids: IdCounter,
+    /// The file at hand has its ids in a column of integers.
+    pub(super) has_integer_ids: bool,
     texts: TextCounter,
     counts: SplitCounts,
     payload: PhantomData<T>,
@@ -64,6 +66,7 @@ impl<'a, T: Serialize + ?Sized> RecordSink<'a, T> {
             next_original: None,
             span: Span::default(),
             ids,
+            has_integer_ids: false,
             texts: TextCounter::default(),
             counts: SplitCounts::default(),
             payload: PhantomData,
@@ -197,6 +200,7 @@ impl<'a, T: Serialize + ?Sized> RecordSink<'a, T> {
     }
 
     fn push_any(&mut self, id: Option<&str>, payload: Option<&impl Serialize>) -> Result<()> {
+        self.counts.has_text_ids |= id.is_some() && !self.has_integer_ids;
         self.counts.empty += u64::from(payload.is_none());
         if let Some(id) = id {
             self.ids.add(self.batch.origin.side, id, self.output)?;

@@ -24,6 +24,7 @@ pub(super) struct SplitCounts {
     pub lines: u64,
     pub records: u64,
     pub empty: u64,
+    pub has_text_ids: bool,
     /// Compared cells that say that they have no value.
     pub missing: u64,
     /// Of the texts that are shorter than a run.

@@ -19,6 +19,7 @@ pub struct Rows {
     skipped: Vec<(Side, u64)>,
     first_mirrored: Option<u64>,
     headers: [Option<Vec<String>>; 2],
+    text_ids: [bool; 2],
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -85,6 +86,15 @@ impl Rows {
     /// Returns the side's first header, which is this one if it had none.
     pub fn keep_header(&mut self, side: Side, header: &[String]) -> &[String] {
         self.headers[side as usize].get_or_insert_with(|| header.to_vec())
+    }
+
+    pub fn note_text_ids(&mut self, side: Side) {
+        self.text_ids[side as usize] = true;
+    }
+
+    /// Otherwise they are row numbers, or from a column of integers.
+    pub fn has_text_ids(&self, side: Side) -> bool {
+        self.text_ids[side as usize]
     }
 
     pub fn total(&self, side: Side) -> u64 {

@@ -8,6 +8,7 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
+use simjoin::answer::{OutputFormat, pack};
 use simjoin::base::failure::WrongCall;
 use simjoin::streaming::Reader;
 use tempfile::NamedTempFile;
@@ -78,13 +79,9 @@ impl Destination {
     }
 
     /// Writes a job's parts, in name order.
-    pub fn copy_parts(&self, parts: &Path) -> Result<()> {
+    pub fn copy_parts(&self, parts: &Path, format: OutputFormat) -> Result<()> {
         let parts = Reader::parts(parts).context("the chain left no result")?;
-        self.write(|file| {
-            parts
-                .iter()
-                .try_for_each(|part| Ok(io::copy(&mut File::open(part)?, file).map(drop)?))
-        })
+        self.write(|file| pack::join(format, &parts, file))
     }
 
     pub fn write(&self, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {

@@ -25,21 +25,23 @@ use std::time::Instant;
 
 use anyhow::Result;
 use itertools::Itertools;
+use simjoin::answer::OutputFormat;
 use simjoin::answer::histograms::GROUND_TABLE_FILE;
+use simjoin::answer::shards;
 use simjoin::base::plan_file::PLAN_FILE;
 use simjoin::base::{failure, json_file};
 
 use crate::call::Call;
 use crate::destination::Destination;
 use crate::folder::Folder;
-use crate::hadoop::cluster::Cluster;
+use crate::hadoop::run::ClusterRun;
 use crate::progress::Progress;
 use crate::summary::Summary;
 use crate::workspace::Workspace;
 
 fn main() -> ExitCode {
     interrupt::install();
-    let outcome = options::parse().and_then(|call| run(&call));
+    let outcome = options::parse().and_then(|mut call| run(&mut call));
     interrupt::remove_temporaries();
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -50,7 +52,7 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(call: &Call) -> Result<()> {
+fn run(call: &mut Call) -> Result<()> {
     let started = Instant::now();
     // The chain itself delivers to a URI.
     let (is_local, has_shards) = (
@@ -92,13 +94,14 @@ fn run(call: &Call) -> Result<()> {
     let routes = route::of_sides(&call.plan, &call.inputs)?;
     let workspace = Workspace::create(call)?;
     (folder.iter()).try_for_each(|folder| folder.link_from(&workspace.scratch))?;
+    call.plan.resources.slots = workspace.cluster_run.as_ref().and_then(|run| run.slots);
     variables::write(call, &routes, &workspace)?;
     json_file::save(workspace.scratch.join(PLAN_FILE), &call.plan)?;
     for file in &call.chain.side_files {
         fs::write(workspace.scratch.join(file.name), &file.bytes)?;
     }
-    if call.cluster.as_ref().is_some_and(Cluster::is_dry_run) {
-        return dry_run(call, &workspace);
+    if let Some(run) = workspace.cluster_run.as_ref().filter(|run| run.is_dry) {
+        return dry_run(call, run, &workspace);
     }
     let mut progress = Progress::new(call.quiet, &workspace.scratch);
     chain::run(call, &workspace, &mut progress)?;
@@ -114,10 +117,17 @@ fn run(call: &Call) -> Result<()> {
         })?;
     }
     if let Some(ground_table) = ground_table {
-        ground_table.copy_parts(&workspace.scratch.join(GROUND_TABLE_FILE))?;
+        ground_table.copy_parts(
+            &workspace.scratch.join(GROUND_TABLE_FILE),
+            OutputFormat::Csv,
+        )?;
     }
     if let Some(answer) = answer {
-        answer.copy_parts(&workspace.scratch.join("result"))?;
+        let parts = match call.plan.output.packed_as {
+            Some(_) => shards::delivered_files(),
+            None => "result".into(),
+        };
+        answer.copy_parts(&workspace.scratch.join(parts), call.plan.output.format)?;
     }
     folder.iter().try_for_each(Folder::publish)?;
     if let Some(report) = report {
@@ -130,13 +140,14 @@ fn run(call: &Call) -> Result<()> {
     Ok(())
 }
 
-fn dry_run(call: &Call, workspace: &Workspace) -> Result<()> {
+fn dry_run(call: &Call, run: &ClusterRun, workspace: &Workspace) -> Result<()> {
     chain::run(
         call,
         workspace,
         &mut Progress::new(true, &workspace.scratch),
     )?;
-    let script = hadoop::dry_run::dry_run_script(call, &workspace.scratch)?;
+    let script =
+        hadoop::dry_run::dry_run_script(call, run, &workspace.scratch, &workspace.programs)?;
     // The commands need the plan and the side files.
     interrupt::keep(&workspace.scratch);
     Destination::Stdout.write(|stdout| Ok(stdout.write_all(script.as_bytes())?))

@@ -10,6 +10,7 @@ macro_rules! embedded {
 }
 
 const FILES: &[(&str, &str)] = embedded![
+    "hadoop-conf/client-log4j.properties",
     "scripts/chains/answer.sh",
     "scripts/chains/common.sh",
     "scripts/chains/cosine.sh",

@@ -109,6 +109,8 @@ fn add_answer(
     variables.set_flag("answer_has_report", output.report);
     // The answer is a copy of each input file.
     variables.set_flag("answer_has_shards", output.shards.is_some());
+    // It is compressed, or Parquet.
+    variables.set_flag("answer_is_packed", output.packed_as.is_some());
     // The answer has a header even when it has no pairs.
     variables.set_flag("answer_has_header", output.format == OutputFormat::Csv);
     // Photos are grouped, for the answer or for the report.
@@ -136,6 +138,8 @@ fn add_hadoop(variables: &mut Assignments, run: &ClusterRun) {
     variables.set("hadoop_scratch", &run.scratch);
     // The folder in --work-dir that belongs to this input, these options and this build.
     variables.set("hadoop_kept", run.kept.as_deref().unwrap_or_default());
+    // How many tasks the plan expects to run at once, or 0 if that is not known.
+    variables.set("hadoop_slots", run.slots.unwrap_or(0).to_string());
     // The output, if it is a folder on the cluster, and whether an earlier result is there.
     let output = run.output.as_ref();
     variables.set("hadoop_output", output.map_or("", |output| &output.uri));

@@ -1,16 +1,19 @@
 //! The planning steps around the join: before it for repeats, and after it for the answer.
 
+use std::io;
+use std::os::fd::AsFd;
+
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use simjoin::answer::distinct::{REPEATS_FILE, RepeatedRows};
 use simjoin::answer::report::{BANDS_FILE, Bands};
-use simjoin::answer::{AnswerPlan, LINES_COUNTER, Mode, groups, link, repeats, sort};
+use simjoin::answer::{AnswerPlan, LINES_COUNTER, Mode, groups, link, pack, repeats, shards, sort};
 use simjoin::base::job_report::JobReport;
 use simjoin::ingest::RECORDS_COUNTER;
 use simjoin::pairs::round::Round;
 use simjoin::pairs::{PAIRS_COUNTER, Sides, pairs_written};
 use simjoin::records::{ROWS_FILE, Rows, Side};
-use simjoin::streaming::codec;
+use simjoin::streaming::{Reader, codec};
 
 use crate::datasets::fetched;
 
@@ -40,6 +43,8 @@ pub enum Step {
     Confirm,
     /// Choose the bars of the report's histogram, by the worst score in a fetched dataset if one is given
     Bands { dataset: Option<String> },
+    /// Print the files of the job `pack` as one, for the script of a dry run
+    PrintPacked,
 }
 
 pub fn run(step: Step) -> Result<()> {
@@ -99,6 +104,14 @@ pub fn run(step: Step) -> Result<()> {
         Step::Listed { job } => plan
             .join
             .check_pair_limit(JobReport::load(&job)?.counter(LINES_COUNTER))?,
+        Step::PrintPacked => {
+            let mut stdout = io::stdout().as_fd().try_clone_to_owned()?.into();
+            pack::join(
+                output.format,
+                &Reader::parts(&shards::delivered_files())?,
+                &mut stdout,
+            )?;
+        }
         Step::Pairs { join } => drop(checked(&join, plan)?),
         Step::Sort { join } => {
             let mut entries = pairs_written(&checked(&join, plan)?);

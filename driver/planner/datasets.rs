@@ -12,6 +12,9 @@ use simjoin::base::job_report::JobReport;
 use simjoin::streaming::{LONG_LINES_COUNTER, Reader};
 use xxhash_rust::xxh3::Xxh3;
 
+/// A stage takes less time for this than a task takes to start.
+const TINY_BYTES: u64 = 4 << 20;
+
 #[derive(Subcommand)]
 pub enum Step {
     /// Print `cut` if the job cut a long line into pieces, and else `whole`
@@ -33,8 +36,9 @@ pub enum Step {
 pub fn run(step: Step) -> Result<()> {
     match step {
         Step::Lines { job } => println!("{}", if has_pieces(&[job])? { "cut" } else { "whole" }),
-        // A split could end between two pieces of a line, so each file goes to one task.
-        Step::Splits { jobs } if has_pieces(&jobs)? => {
+        // A split could end between two pieces of a line, so each file goes to one task. And Hadoop
+        // cuts even the tiniest input in two.
+        Step::Splits { jobs } if has_pieces(&jobs)? || are_tiny(&jobs)? => {
             println!("mapreduce.input.fileinputformat.split.minsize={}", i64::MAX);
         }
         // A property that Hadoop ignores leaves the cluster's and the user's sizes in force.
@@ -63,6 +67,15 @@ fn has_pieces(jobs: &[String]) -> Result<bool> {
     Ok((reports.iter()).any(|report| report.counter(LONG_LINES_COUNTER) > 0))
 }
 
+/// Only HDFS's counter is known here.
+fn are_tiny(jobs: &[String]) -> Result<bool> {
+    let written = |job: &String| {
+        JobReport::load(job).map(|report| report.counter("HDFS: Number of bytes written"))
+    };
+    let bytes: u64 = jobs.iter().map(written).sum::<Result<_>>()?;
+    Ok((1..TINY_BYTES).contains(&bytes))
+}
+
 fn join_pieces(from: &Path, to: &Path) -> Result<()> {
     let parts = Reader::parts(from)?;
     fs::create_dir(to)?;
@@ -75,7 +88,6 @@ fn join_pieces(from: &Path, to: &Path) -> Result<()> {
         }
         copy.flush()?;
     }
-    File::create(to.join("_SUCCESS"))?;
     Ok(())
 }
 

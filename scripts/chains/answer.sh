@@ -31,7 +31,7 @@ write_answer() {
     fi
   fi
   [[ -z $answer_has_report ]] || gather_report
-  if [[ -n $answer_has_shards ]]; then write_shards; else engine_publish "$answer"; fi
+  if [[ -n $answer_has_shards ]]; then write_shards; else publish "$answer"; fi
 }
 
 # shellcheck disable=SC2034 # files_job reads `side`.

@@ -76,6 +76,17 @@ discard_job() {
   engine_discard "$1"
 }
 
+# publish DATASET: hands over the answer's lines, in the form that the user asked for.
+publish() {
+  if [[ -z $answer_is_packed ]]; then
+    engine_publish "$1"
+    return
+  fi
+  mkdir delivery
+  job pack 'packing the answer' --input "$1" --file rows.bin --mapper simjoin-pack-map --writes-files
+  engine_publish_files pack
+}
+
 # Sets variable $1 to stage command $2 as Hadoop takes it, and notes the programs to ship.
 job_command() {
   local word words command=()

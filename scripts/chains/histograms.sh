@@ -13,4 +13,4 @@ plan ground-table
 
 job table 'writing the histograms' "${from_records[@]}" --file rows.bin --file ground.bin --text-output \
   --mapper simjoin-table-map --reducer simjoin-table-reduce
-engine_publish table
+publish table

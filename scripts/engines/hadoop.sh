@@ -19,7 +19,7 @@ engine_start() {
   mkdir datasets logs
   client_watch_lifeline
   hadoop_temporaries+=("$hadoop_scratch")
-  client_fs -D fs.permissions.umask-mode=077 -mkdir -p "$hadoop_scratch" ${hadoop_kept:+"$hadoop_kept"}
+  client_fs -D fs.permissions.umask-mode=077 -mkdir -p "$hadoop_scratch" ${hadoop_kept:+"$hadoop_kept/slots-$hadoop_slots"}
   if [[ -n $hadoop_output ]]; then
     hadoop_draft=${hadoop_output%/*}/.simjoin-$hadoop_run_id
     hadoop_temporaries+=("$hadoop_draft")
@@ -48,6 +48,7 @@ engine_run() {
   for item in ${job_inputs[@]+"${job_inputs[@]}"}; do hadoop_add_input "$(<"datasets/$item")"; done
 
   local flags=(-D "mapreduce.job.name=simjoin $job_name" "${hadoop_job_options[@]}")
+  ! hadoop_job_writes_output || flags+=(-D mapreduce.fileoutputcommitter.marksuccessfuljobs=false)
   if ((${#job_inputs[@]})); then
     local splits
     plan_into splits splits "${job_inputs[@]}"
@@ -128,6 +129,9 @@ hadoop_move_to_output() {
     echo "The new result is in $dataset${hadoop_replaces_output:+, and the earlier one in $replaced}" >&2
     return 1
   fi
+  # On an object store a move copies file by file, so the mark of a whole result comes after it.
+  # Where a move is one step, a corpus needs no file but its own.
+  [[ -n $answer_has_shards && $hadoop_output == hdfs://* ]] || client_fs -touchz "$hadoop_output/_SUCCESS"
 }
 
 # Runs last, however the chain ends.
@@ -165,7 +169,7 @@ hadoop_shipped_files() {
 }
 
 hadoop_job_writes_output() {
-  [[ -n $hadoop_output && -n $job_text_output$job_writes_files ]]
+  [[ -n $hadoop_output && (-n $job_writes_files || (-n $job_text_output && -z $answer_is_packed)) ]]
 }
 
 # Adds scratch file or folder $1 to `inputs`. For a side on the cluster, the driver has left its

@@ -70,3 +70,13 @@ fn the_weight_of_triples_is_named_or_asked_for() {
         assert_eq!(run(input).succeeds(), "1\t2\t0.7071067812\n");
     }
 }
+
+#[test]
+fn a_pair_shows_its_masses_even_where_one_reads_like_its_id() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.csv", "a,b,c,id\n0,5,1,0\n1,5,0,1\n");
+    let shown = sandbox
+        .simjoin("emd in.csv --grid 3 --top 1 --show")
+        .succeeds();
+    assert!(shown.ends_with("\t0 5 1\t1 5 0\n"), "{shown}");
+}

@@ -21,7 +21,10 @@ pub fn with_hadoop() -> Sandbox {
         "hadoop/share/hadoop/tools/lib/hadoop-streaming-3.4.2.jar",
         "",
     );
-    sandbox.write("hadoop/calls", "").write("hadoop/stderr", "");
+    sandbox
+        .write("hadoop/calls", "")
+        .write("hadoop/stderr", "")
+        .write("hadoop/nodes", "");
     sandbox
         .write("in.svm", ROWS)
         .write("hadoop/hdfs/in.svm", ROWS);

@@ -41,6 +41,8 @@ fs() {
     '-ls -d') for path in "${@:3}"; do expand "$path" && list "${found[@]}"; done ;;
     '-ls -R') for path in "${@:3}"; do expand "$path" && shopt -s globstar && list "${found[0]}"/**/*; done ;;
     '-ls '*) for path in "${@:2}"; do expand "$path" && list "${found[0]}"/*; done ;;
+    '-stat %n') expand "$3" && basename "${found[0]}" ;;
+    '-touchz '*) : >"$(local_path "$2")" ;;
     '-stat '*) for path in "${@:3}"; do expand "$path" && cksum "${found[@]}"; done ;;
     '-cat '*) expand "$2" && cat "${found[@]}" ;;
     '-getmerge '*) for path in "${@:2:$#-2}"; do expand "$path" && cat "${found[@]}"; done >"${*: -1}" ;;
@@ -63,11 +65,12 @@ fs() {
 log() { echo "2026-01-02 03:04:05,678 INFO mapreduce.Job: $*" >&2; }
 
 jar() {
-  local flags=() name output files path id
+  local flags=() name output files path id is_unmarked=
   while (($#)); do
     case "$1 $2" in
       '-D mapreduce.job.name='*) name=${2#*simjoin } ;;
       '-D stream.'*'.output=keyonlytext') flags+=(--text-output) ;;
+      '-D '*'.marksuccessfuljobs=false') is_unmarked=1 ;;
       '-D '* | '-numReduceTasks 0') ;;
       '-files '*)
         IFS=, read -ra files <<<"${2//\/proc\/self\/cwd\//}"
@@ -91,14 +94,15 @@ jar() {
   printf '\tMap-Reduce Framework\n\t\tReduce shuffle bytes=1234\n\tsimjoin\n' >&2
   tr -d '\n' <"$output/_report.json" | sed -E 's/.*"counters": *\{([^}]*)\}.*/\1,/' | tr , '\n' |
     sed -nE 's/ *"(.*)": *([0-9]+) */\t\t\1=\2/p' >&2
-  rm "$output/_report.json"
+  rm "$output/_report.json" ${is_unmarked:+"$output/_SUCCESS"}
 }
 
 case "${0##*/} $1" in
   'hadoop fs') fs "${@:2}" ;;
   'hadoop jar') jar "${@:3}" ;;
   'yarn logs') printf 'LogAggregationType: AGGREGATED\nLogContents:\n%s\nEnd of LogType:stderr\n' "$(<"$home/stderr")" ;;
-  'yarn application') ;;
+  'yarn application' | 'yarn queue') ;;
+  'yarn node') cat "$home/nodes" ;;
   'java '*)
     echo '[warning] a JVM logs to its stdout'
     while [[ $1 != -getmerge && $1 != -put ]]; do shift; done

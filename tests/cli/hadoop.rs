@@ -129,7 +129,12 @@ fn a_dry_run_changes_nothing_and_prints_commands_that_work() {
         let sandbox = with_hadoop();
         let mut call = sandbox.on_hadoop(&format!("cosine in.svm -t 0.9 --dry-run {options}"));
         let script = call.args(["-D", "note=it's $HOME"]).succeeds();
-        assert!(sandbox.calls("").iter().all(|call| call.contains(" -ls ")));
+        assert!(
+            sandbox
+                .calls("hadoop")
+                .iter()
+                .all(|call| call.contains(" -ls "))
+        );
 
         let printed = sandbox.paste(script);
         let answer = if options.is_empty() {
@@ -229,4 +234,19 @@ fn a_work_dir_is_resumed_until_the_input_the_options_or_the_stages_change() {
     assert_eq!(run("--bin-dir stages", PAIRS), all);
     sandbox.write("hadoop/hdfs/in.svm", ROWS.replace("3:1", "1:1"));
     assert_eq!(run("", "0\t2\t1\n0\t3\t1\n2\t3\t1\n"), all);
+}
+
+#[test]
+fn the_plan_fits_the_queue_and_a_resumed_run_keeps_it() {
+    let sandbox = with_hadoop();
+    let node = "\tConfigured Resources : <memory:8192, vCores:4>\n";
+    sandbox.write("hadoop/on-records-left", "cp plan.json \"$home\"");
+    let call = "cosine in.svm -t 0.9 --work-dir work --stats s.json";
+    for nodes in [3, 2] {
+        sandbox.write("hadoop/nodes", node.repeat(nodes));
+        assert_eq!(sandbox.on_hadoop(call).succeeds(), PAIRS);
+    }
+    assert_eq!(sandbox.json("hadoop/plan.json")["resources"]["slots"], 11);
+    assert_eq!(sandbox.json("s.json")["jobs"][2]["reused"], true);
+    assert_eq!(sandbox.calls("yarn node").len(), 1);
 }

@@ -185,9 +185,27 @@ fn the_application_ends_with_the_driver_or_the_client() {
         assert!(!driver.wait().unwrap().success());
         wait_until("the scratch data is gone", || sandbox.is_tidy());
         assert_eq!(
-            sandbox.calls("yarn"),
+            sandbox.calls("yarn application"),
             ["yarn application -kill application_1700000000000_2"]
         );
         assert_eq!(sandbox.list("hadoop/hdfs"), ["in.svm", "user"]);
+    }
+}
+
+#[test]
+fn a_killed_task_and_a_silent_client_are_explained() {
+    for (then, phrase) in [
+        (
+            "log 'subprocess failed with code 137'; exit 1",
+            "A task was killed",
+        ),
+        ("exit 0", "at INFO"),
+    ] {
+        let sandbox = with_hadoop();
+        sandbox.write("hadoop/on-features", then);
+        sandbox
+            .on_hadoop("cosine in.svm -t 0.9")
+            .fails(1, &[phrase]);
+        assert!(sandbox.is_tidy());
     }
 }

@@ -25,6 +25,7 @@ mod messages;
 mod mini_cluster;
 mod modes;
 mod neighbors;
+mod packed;
 #[cfg(feature = "photos")]
 mod photo_copies;
 #[cfg(feature = "photos")]

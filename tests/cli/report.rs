@@ -9,12 +9,6 @@ use crate::sandbox::{Run, Sandbox};
 const COMPANIES: &str = include_str!("../../examples/companies.csv");
 const CALL: &str = "cosine in.csv --text name --id id --names --report r.html";
 
-fn figures(sandbox: &Sandbox) -> Value {
-    let page = sandbox.read("r.html");
-    let (_, rest) = page.split_once("application/json\">").unwrap();
-    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
-}
-
 fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()
 }
@@ -35,7 +29,7 @@ fn the_histogram_the_samples_and_the_groups_are_the_answers() {
         .lines()
         .map(|line| line.split('\t').collect_vec())
         .collect_vec();
-    let mut figures = figures(&sandbox);
+    let mut figures = sandbox.report("r.html");
 
     for (band, threshold) in list(&figures["thresholds"]).iter().enumerate() {
         let within = pairs
@@ -74,7 +68,7 @@ fn the_histogram_the_samples_and_the_groups_are_the_answers() {
     sandbox
         .on_hadoop(&format!("{CALL} -t 0.3 --reducers 3"))
         .succeeds();
-    let mut on_hadoop = self::figures(&sandbox);
+    let mut on_hadoop = sandbox.report("r.html");
     assert_eq!(on_hadoop["load"]["reducers"], 3);
     for by_plan in ["load", "funnel", "mostRepeated"] {
         on_hadoop[by_plan].take();
@@ -100,7 +94,10 @@ fn the_report_covers_the_pairs_that_the_answer_lists() {
         "--top 20",
     ] {
         let pairs = lines(options);
-        assert_eq!(counts(&figures(&sandbox)).iter().sum::<usize>(), pairs);
+        assert_eq!(
+            counts(&sandbox.report("r.html")).iter().sum::<usize>(),
+            pairs
+        );
     }
     sandbox
         .simjoin(&format!("{CALL} -t 1 -o ./r.html"))
@@ -121,7 +118,7 @@ fn the_page_stays_small_beside_a_large_answer() {
         .succeeds();
     assert_eq!(answer.lines().count(), 400);
     assert_eq!(
-        counts(&figures(&sandbox)).iter().sum::<usize>(),
+        counts(&sandbox.report("r.html")).iter().sum::<usize>(),
         400 * 399 / 2
     );
     assert!(sandbox.read("r.html").len() < 100_000);

@@ -54,15 +54,14 @@ impl Sandbox {
         }
         let wrapper = format!("stages/{stage}");
         fs::remove_file(self.path(&wrapper)).unwrap();
-        let real = built
-            .join(stage)
-            .display()
-            .to_string()
-            .replace('\'', r"'\''");
-        self.write_program(
-            &wrapper,
-            format!("#!/bin/bash\n'{real}' \"$@\" || exit\n{then}\n"),
-        )
+        // The stage travels inside its wrapper, as a task may see no file of this machine's.
+        let stage = fs::read(built.join(stage)).unwrap();
+        let unpack = format!(
+            "tail -c {} \"$0\" >stage-$$ && chmod +x stage-$$",
+            stage.len()
+        );
+        let script = format!("#!/bin/bash\n{unpack}\n./stage-$$ \"$@\" || exit\n{then}\nexit\n");
+        self.write_program(&wrapper, [script.into_bytes(), stage].concat())
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -74,6 +73,13 @@ impl Sandbox {
     }
 
     /// The names in a folder, in order.
+    /// The figures in a page of `--report`.
+    pub fn report(&self, name: &str) -> serde_json::Value {
+        let page = self.read(name);
+        let (_, rest) = page.split_once("application/json\">").unwrap();
+        serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
+    }
+
     pub fn list(&self, folder: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(folder)).unwrap();
         let mut names: Vec<_> = entries

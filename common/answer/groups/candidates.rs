@@ -29,6 +29,7 @@ const THUMBNAILS: Kind<Vec<RowPicture>> = Kind::new('J');
 const _: () = assert!(THUMBNAILS.sorts_before(MATCHES));
 const PHOTOS_COUNTER: &str = "photos to confirm";
 pub(super) const PIXELS_COUNTER: &str = "pixels to confirm";
+pub(super) const SETS_COUNTER: &str = "sets of candidates";
 
 /// A photo that may be a copy, or have one.
 #[derive(Serialize, Deserialize)]
@@ -140,6 +141,7 @@ pub fn reduce(
             betters: own.map_ok(|(_, better)| better).try_collect()?,
         };
         count(PHOTOS_COUNTER, 1);
+        count(SETS_COUNTER, (candidate.set == row).into());
         count(PIXELS_COUNTER, candidate.quality.pixels());
         output.emit(CANDIDATE, &candidate)?;
     }

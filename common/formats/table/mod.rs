@@ -32,6 +32,8 @@ pub use self::cell::{Cell, NUMBERS_ARE_NO_TEXT, is_missing};
 pub use self::header::find_column;
 pub use self::named::NamedTable;
 pub use self::number::{DecimalMark, is_number, parse_number};
+#[cfg(feature = "parquet")]
+pub use self::parquet::holds_integers;
 pub use self::portion::{DOUBTFUL_SPLITS_COUNTER, Portion};
 pub use self::row::Row;
 use super::file::InputFile;

@@ -43,9 +43,8 @@ impl Sought {
     /// Whether a filter of the left side fits in a task, and is worth its making.
     pub fn is_left_small(plan: &IngestPlan) -> Result<bool> {
         let bytes = |side| plan.input.payload_bytes(side);
-        let most_vector_bytes = (bytes(Side::Right)? / 16).min(MOST_VECTOR_BYTES);
         Ok(match plan.input.has_terms() {
-            true => bytes(Side::Left)? <= most_vector_bytes,
+            true => bytes(Side::Left)? <= (bytes(Side::Right)? / 16).min(MOST_VECTOR_BYTES),
             false => left_members(plan)? * FEWEST_BITS_PER_RUN / 8 <= most_bytes(plan),
         })
     }

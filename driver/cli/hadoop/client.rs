@@ -100,6 +100,15 @@ impl Client {
         Ok(None)
     }
 
+    /// The last part of a path that matches. Unlike a listing, this needs no scheme in `glob`.
+    pub fn name_of_match(&self, glob: &str) -> Result<Option<String>> {
+        let printed = self.call(&["-stat", "%n"], &[glob.to_owned()])?.stdout;
+        Ok(String::from_utf8_lossy(&printed)
+            .lines()
+            .last()
+            .map(String::from))
+    }
+
     pub fn children(&self, folder: &str) -> Result<Vec<ListedPath>> {
         self.list(&["-ls"], &[folder.to_owned()])
     }

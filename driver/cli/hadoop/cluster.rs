@@ -57,10 +57,6 @@ impl Cluster {
         })
     }
 
-    pub fn is_dry_run(&self) -> bool {
-        self.options.dry_run
-    }
-
     /// The user's `--bin-dir`.
     pub fn stages(&self) -> Option<&Path> {
         self.options.bin_dir.as_deref()

@@ -1,5 +1,6 @@
 //! The driver's part of the Hadoop engine: what is found and checked before the chain starts.
 
+mod capacity;
 mod client;
 pub mod cluster;
 pub mod dry_run;

@@ -64,6 +64,7 @@ impl Output {
             let name = uri::name_of(&child.uri);
             let is_part = name
                 .strip_prefix("part-")
+                .and_then(|rest| rest.split('-').next())
                 .is_some_and(|number| number.parse::<u32>().is_ok());
             if child.is_folder || !(is_part || name == "_SUCCESS") {
                 return refuse(&format!(

@@ -1,5 +1,9 @@
 //! The properties that every job is submitted with.
 
+use itertools::Itertools;
+
+use super::uri;
+
 const DEFAULTS: &str = include_str!("../../../hadoop-conf/job-defaults.properties");
 
 /// What a JVM holds besides its heap, and a second, small one that fetches files for an import.
@@ -15,8 +19,13 @@ const JVM_FLAGS: [&str; 5] = [
     "-Dfile.encoding=UTF-8",
 ];
 
-/// The defaults, the sizes for a task's budget of `memory` bytes, and the user's, who wins.
-pub fn for_jobs(memory: usize, users: &[(String, String)]) -> Vec<(String, String)> {
+/// The defaults, the sizes for a task's budget of `memory` bytes, and the user's, who wins. Tasks open
+/// the files in `uris` themselves.
+pub fn for_jobs<'a>(
+    memory: usize,
+    uris: impl Iterator<Item = &'a str>,
+    users: &[(String, String)],
+) -> Vec<(String, String)> {
     let defaults = DEFAULTS
         .lines()
         .filter(|line| !line.starts_with('#'))
@@ -25,6 +34,14 @@ pub fn for_jobs(memory: usize, users: &[(String, String)]) -> Vec<(String, Strin
         .map(|(key, value)| (key.to_owned(), value.to_owned()))
         .collect();
     properties.extend(sizes(memory.div_ceil(1 << 20), users));
+    // With Kerberos, a job gets tokens only for these and for the file systems of its -input and -output.
+    let others = uris.filter_map(uri::file_system_of).unique().join(",");
+    if !others.is_empty() {
+        properties.push((
+            "mapreduce.job.hdfs-servers".into(),
+            format!("${{fs.defaultFS}},{others}"),
+        ));
+    }
     properties.retain(|(key, _)| users.iter().all(|(overridden, _)| overridden != key));
     properties.extend_from_slice(users);
     properties
@@ -41,9 +58,8 @@ fn sizes(budget_mb: usize, users: &[(String, String)]) -> Vec<(String, String)> 
     )];
     for phase in ["map", "reduce"] {
         let options = format!("mapreduce.{phase}.java.opts");
-        let users = users.iter().rfind(|(key, _)| *key == options);
-        let heap_mb = users
-            .and_then(|(_, flags)| heap_mb_in(flags))
+        let heap_mb = value(users, &options)
+            .and_then(heap_mb_in)
             .unwrap_or(heap_mb);
         sizes.push((
             format!("mapreduce.{phase}.memory.mb"),
@@ -71,6 +87,12 @@ fn heap_mb_in(flags: &str) -> Option<usize> {
     Some(bytes.div_ceil(1 << 20))
 }
 
+/// The value that Hadoop will go by.
+pub fn value<'a>(properties: &'a [(String, String)], key: &str) -> Option<&'a str> {
+    let (_, value) = properties.iter().rfind(|(name, _)| name == key)?;
+    Some(value)
+}
+
 pub fn as_options(properties: &[(String, String)]) -> Vec<String> {
     properties
         .iter()
@@ -85,9 +107,26 @@ fn the_container_follows_the_users_heap() {
         ("-Xmx1g -Xmx512M -ea", "1792"),
         ("-ea", "1536"),
     ] {
-        let properties = for_jobs(1 << 30, &[("mapreduce.map.java.opts".into(), flags.into())]);
+        let properties = for_jobs(
+            1 << 30,
+            [].into_iter(),
+            &[("mapreduce.map.java.opts".into(), flags.into())],
+        );
         let options = as_options(&properties);
         assert!(options.contains(&format!("mapreduce.map.memory.mb={container}")));
         assert!(options.contains(&"mapreduce.reduce.memory.mb=1536".into()));
     }
+}
+
+#[test]
+fn each_named_file_system_is_asked_for_a_token() {
+    let servers = |uris: &[&str]| {
+        let properties = for_jobs(1 << 30, uris.iter().copied(), &[]);
+        value(&properties, "mapreduce.job.hdfs-servers").map(String::from)
+    };
+    assert_eq!(servers(&["hdfs:///a", "b.csv"]), None);
+    assert_eq!(
+        servers(&["hdfs://cold:8020/a", "hdfs://cold:8020/b", "s3a://bucket"]).unwrap(),
+        "${fs.defaultFS},hdfs://cold:8020,s3a://bucket"
+    );
 }

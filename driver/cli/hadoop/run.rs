@@ -1,10 +1,10 @@
 //! Prepares the scratch folder for `scripts/engines/hadoop.sh`.
 
 use std::ffi::OsString;
-use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
@@ -13,8 +13,11 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::cluster::Cluster;
 use super::output::Output;
-use super::{client, install, properties, uri};
+use super::{capacity, client, install, properties, uri};
 use crate::call::Call;
+
+/// The file is in the scratch folder, where the chain runs.
+const LOG_SETTINGS: &str = "-Dlog4j.configuration=file:hadoop-conf/client-log4j.properties";
 
 /// What the engine's script is told. `variables.rs` describes each field.
 pub struct ClusterRun {
@@ -28,6 +31,7 @@ pub struct ClusterRun {
     pub id: String,
     pub scratch: String,
     pub kept: Option<String>,
+    pub slots: Option<u32>,
     pub output: Option<Output>,
 }
 
@@ -62,10 +66,8 @@ impl Cluster {
             .sources
             .iter()
             .filter(|source| source.remote);
-        let inputs = sources
-            .flat_map(|source| &source.files)
-            .map(|file| uri::path_of(file))
-            .collect_vec();
+        let uris = sources.flat_map(|source| &source.files).map(String::as_str);
+        let inputs = uris.clone().map(uri::path_of).collect_vec();
         let output = call
             .output_uri()
             .map(|given| {
@@ -89,21 +91,59 @@ impl Cluster {
         // Without a scheme or a leading slash, this is in the user's home on the cluster.
         let in_work_dir =
             |name: &str| work_dir.map_or(name.to_owned(), |folder| format!("{folder}/{name}"));
-        let for_jobs = properties::for_jobs(call.plan.resources.memory, &self.options.properties);
+        let for_jobs =
+            properties::for_jobs(call.plan.resources.memory, uris, &self.options.properties);
+        let (kept, yarn) = (
+            run.map(in_work_dir),
+            install::find_yarn(&self.client.command),
+        );
+        let is_planned = self.is_installed && call.plan.resources.reducers.is_none();
+        let slots = is_planned.then(|| self.slots(&yarn, &for_jobs, kept.as_deref()));
+        let mut client_options = env::var_os("HADOOP_CLIENT_OPTS").unwrap_or_default();
+        client_options.push(format!(" {LOG_SETTINGS}"));
+        let mut environment = client::environment();
+        environment.extend([
+            ("HADOOP_CLIENT_OPTS", client_options),
+            ("HADOOP_ROOT_LOGGER", "INFO,console".into()),
+        ]);
         let assignment = |(name, value): &(&str, OsString)| format!("{name}={}", value.display());
         Ok(ClusterRun {
             command: self.client.command.clone(),
-            yarn: install::find_yarn(&self.client.command),
+            yarn,
             jar: self.jar.clone(),
             is_dry: self.options.dry_run,
-            environment: client::environment().iter().map(assignment).collect(),
+            environment: environment.iter().map(assignment).collect(),
             user_options: self.client.options.clone(),
             job_options: properties::as_options(&for_jobs),
             scratch: in_work_dir(&format!("simjoin-{id}")),
             id,
-            kept: run.map(in_work_dir),
+            kept,
+            slots: slots.transpose()?.flatten(),
             output,
         })
+    }
+
+    /// A run that resumes must plan as it first did, however the cluster has changed. The engine notes
+    /// the number in the name of a folder.
+    fn slots(
+        &self,
+        yarn: &Path,
+        for_jobs: &[(String, String)],
+        kept: Option<&str>,
+    ) -> Result<Option<u32>> {
+        if let Some(kept) = kept
+            && let Some(noted) = self.client.name_of_match(&format!("{kept}/slots-*"))?
+        {
+            return Ok(noted
+                .trim_start_matches("slots-")
+                .parse()
+                .ok()
+                .filter(|&slots| slots > 0));
+        }
+        let queue = properties::value(for_jobs, "mapreduce.job.queuename").unwrap_or("default");
+        let megabytes = properties::value(for_jobs, "mapreduce.reduce.memory.mb");
+        let megabytes = megabytes.and_then(|text| text.parse().ok());
+        Ok(megabytes.and_then(|megabytes| capacity::slots(&self.client, yarn, queue, megabytes)))
     }
 }
 

@@ -23,6 +23,13 @@ pub fn path_of(uri: &str) -> &Path {
     Path::new(rest.find('/').map_or("/", |start| &rest[start..]))
 }
 
+/// The scheme and the host, unless the URI leaves the host to the default file system.
+pub fn file_system_of(uri: &str) -> Option<&str> {
+    let (_, rest) = uri.split_once("://")?;
+    let host = rest.split('/').next().filter(|host| !host.is_empty())?;
+    Some(&uri[..uri.len() - rest.len() + host.len()])
+}
+
 pub fn name_of(uri: &str) -> &str {
     uri.rsplit_once('/').map_or(uri, |(_, name)| name)
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{ArgGroup, Args};
+use simjoin::answer::OutputFormat;
 use simjoin::base::failure::WrongCall;
 use simjoin::records::Metric;
 
@@ -68,6 +69,15 @@ impl HistogramsOptions {
             bail!(WrongCall(
                 "--with is for joins; to give several inputs the same bins, name them all".into()
             ));
+        }
+        if call.plan.output.format == OutputFormat::Parquet {
+            bail!(WrongCall(
+                "histograms are written as CSV, not .parquet".into()
+            ));
+        }
+        call.plan.output.format = OutputFormat::Csv;
+        if let Some(extensions) = &mut call.plan.output.packed_as {
+            *extensions = extensions.replace("tsv", "csv");
         }
         call.chain.name = "histograms";
         call.ground_table = Some(NamedPath { option, path });

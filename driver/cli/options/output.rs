@@ -1,5 +1,6 @@
 //! Options about what is written.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -8,6 +9,7 @@ use simjoin::answer::link::{LEAST_SIMILARITY, LinkSettings};
 use simjoin::answer::{Mode, OutputFormat, OutputSettings};
 use simjoin::base::failure::WrongCall;
 use simjoin::formats::Content;
+use simjoin::formats::compression::strip_extension;
 use simjoin::ingest::text::Terms;
 use simjoin::ingest::{InputSettings, Source};
 use simjoin::pairs::Scale;
@@ -46,7 +48,7 @@ pub struct OutputOptions {
     #[arg(long, help_heading = ANSWER, group = "mode")]
     unmatched: bool,
 
-    /// Write a .tsv, .csv or .jsonl file, or with --unique --show a FOLDER/ [default: TSV on stdout]
+    /// Write .tsv, .csv, .jsonl (or .gz, .zst), .parquet, or with --unique --show a FOLDER/ [default: stdout]
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
     /// Add the texts to a pair, and the original row to a record
@@ -97,13 +99,12 @@ impl OutputOptions {
         input.sets.tells_repeats = distinct;
         // The right side's exact copies are counted, whether or not they can match.
         input.least_shared_length.take_if(|_| self.distinct);
+        let file = self.output.as_deref().filter(|_| shards.is_none());
+        let (format, packed_as) = file.map(format_of).transpose()?.unwrap_or_default();
         Ok(OutputSettings {
             mode,
-            format: self
-                .output
-                .as_deref()
-                .filter(|_| shards.is_none())
-                .map_or(Ok(OutputFormat::Tsv), format_of)?,
+            format,
+            packed_as,
             distinct,
             link,
             show: self.show,
@@ -176,18 +177,31 @@ fn check_shown(input: &InputSettings, shows_rows: bool) -> Result<(), WrongCall>
     }
 }
 
-fn format_of(path: &Path) -> Result<OutputFormat> {
-    let extension = path.extension().unwrap_or_default().to_string_lossy();
-    Ok(match &*extension.to_lowercase() {
-        "csv" => OutputFormat::Csv,
-        "jsonl" | "ndjson" => OutputFormat::Jsonl,
+/// Also gives the extensions of a file that is no plain text.
+fn format_of(path: &Path) -> Result<(OutputFormat, Option<String>)> {
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let plain = strip_extension(&name).unwrap_or(&name);
+    let packing = &name[plain.len()..];
+    let (format, extension) = match Path::new(plain).extension().and_then(OsStr::to_str) {
+        Some("csv") => (OutputFormat::Csv, "csv"),
+        Some("jsonl" | "ndjson") => (OutputFormat::Jsonl, "jsonl"),
+        Some("parquet") if cfg!(feature = "parquet") && packing.is_empty() => {
+            return Ok((OutputFormat::Parquet, Some("parquet".into())));
+        }
         // Under such a name, TSV would pass for a damaged file.
-        "xlsx" | "xls" | "ods" | "parquet" | "json" | "html" | "gz" | "zst" | "bz2" | "xz"
-        | "zip" => {
+        Some(other @ ("xlsx" | "xls" | "ods" | "parquet" | "json" | "html" | "zip")) => {
             bail!(WrongCall(format!(
-                "--output writes .tsv, .csv or .jsonl, not .{extension}"
+                "--output writes .parquet, or .tsv, .csv or .jsonl, which may be compressed; not .{other}{packing}"
             )))
         }
-        _ => OutputFormat::Tsv,
-    })
+        _ => (OutputFormat::Tsv, "tsv"),
+    };
+    Ok((
+        format,
+        (!packing.is_empty()).then(|| format!("{extension}{packing}")),
+    ))
 }

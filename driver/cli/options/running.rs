@@ -37,6 +37,7 @@ impl RunningOptions {
                 memory: self.memory.unwrap_or(1024 * MEGABYTE),
                 reducers: self.reducers,
                 cores: None,
+                slots: None,
             };
         }
         let cores = thread::available_parallelism().map_or(1, |cores| cores.get());
@@ -46,6 +47,7 @@ impl RunningOptions {
             memory: self.memory.unwrap_or(default_memory),
             reducers: self.reducers,
             cores: Some(cores as u32),
+            slots: None,
         }
     }
 }

@@ -56,6 +56,11 @@ const REMEDIES: &[(&[&str], &str)] = &[
          -D mapreduce.map.java.opts=-Xmx2g -D mapreduce.reduce.java.opts=-Xmx2g.",
     ),
     (
+        &["failed with code 137", "Exit code is 137", "exit code 137"],
+        "A task was killed, most likely by its node for lack of memory. If the node holds containers to \
+         their size, raise --memory; if it is overcommitted, lower it.",
+    ),
+    (
         &[
             "capability required is more than",
             "InvalidResourceRequestException",

@@ -27,11 +27,12 @@ client_submit() {
   local name=$1
   shift
   client_job_log=logs/$name.log
-  # The id and the counters are only in the client's log.
-  if HADOOP_ROOT_LOGGER=INFO,console "$hadoop_command" jar "$hadoop_jar" "$@" </dev/null 2>&1 |
+  if "$hadoop_command" jar "$hadoop_jar" "$@" </dev/null 2>&1 |
     plan hadoop-watch --events "$name" >"$client_job_log"; then
     client_job_log=
-    return
+    grep -q ' completed successfully' "logs/$name.log" && return
+    echo "Hadoop's client logged nothing of job $name; let it log org.apache.hadoop.mapreduce at INFO" >&2
+    return 1
   fi
   ! grep -q ' completed successfully' "$client_job_log" || return 1
   client_fetch_task_errors >"logs/$name.tasks"

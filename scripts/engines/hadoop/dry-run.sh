@@ -12,6 +12,12 @@ client_fs() {
   dry_run_line "$(dry_run_words "$hadoop_command" fs ${hadoop_user_options[@]+"${hadoop_user_options[@]}"} "$@")"
 }
 
+# Whether another branch has fetched it shows only when the script runs.
+engine_fetch() {
+  dry_run_line "[[ -e fetched/$1 ]] ||"
+  client_fs -get "$(<"datasets/$1")" "fetched/$1"
+}
+
 client_submit() {
   # A loop that waits for some value would never see it.
   ((++dry_run_jobs < 50)) || dry_run_refuse

@@ -11,7 +11,7 @@ use anyhow::Result;
 
 #[cfg(feature = "photos")]
 pub use self::reduce::reduce;
-use super::candidates::{CANDIDATE, Candidate, PIXELS_COUNTER};
+use super::candidates::{CANDIDATE, Candidate, PIXELS_COUNTER, SETS_COUNTER};
 use crate::answer::AnswerPlan;
 use crate::base::job_report::JobReport;
 use crate::base::sample::mix;
@@ -22,7 +22,8 @@ const SECONDS_PER_PIXEL: f64 = 10e-9;
 /// Given the report of the job `candidates`.
 pub fn reducers(plan: &AnswerPlan, candidates: &JobReport) -> u32 {
     let seconds = candidates.counter(PIXELS_COUNTER) as f64 * SECONDS_PER_PIXEL;
-    plan.resources.reducers_for(seconds)
+    let sets = candidates.counter(SETS_COUNTER).max(1);
+    u64::from(plan.resources.reducers_for(seconds)).min(sets) as u32
 }
 
 pub fn map(input: &mut Reader, output: &mut Writer) -> Result<()> {

@@ -17,6 +17,9 @@ use crate::records::Side;
 use crate::records::picture::NO_LIMIT;
 use crate::streaming::{Outbox, Reader, Spool, Writer};
 
+/// A node's other cores have tasks of their own, so a container borrows only one.
+const CLUSTER_THREADS: u32 = 2;
+
 /// `fetch` is the command that prints files, given their URIs.
 pub fn reduce(
     plan: &AnswerPlan,
@@ -72,7 +75,7 @@ pub fn reduce(
 /// is, and would leave the other cores idle.
 fn fits(resources: &Resources, batch: &[Candidate], next: &Candidate) -> bool {
     batch.is_empty()
-        || batch.len() < resources.cores.unwrap_or(1) as usize
+        || batch.len() < resources.cores.unwrap_or(CLUSTER_THREADS) as usize
             && decoding_bytes(batch) + next.quality.decoding_bytes <= resources.memory as u64 / 2
 }
 

@@ -4,12 +4,16 @@ mod cells;
 mod pandas;
 
 use std::fs::File;
+use std::io::Seek;
 
 use anyhow::{Context, Result};
 use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::DataType;
 use itertools::Itertools;
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+};
 use parquet::basic::LogicalType;
 use parquet::file::metadata::ParquetMetaData;
 
@@ -99,6 +103,19 @@ impl Parquet {
             passed: rows.start,
         })
     }
+}
+
+/// Whether the file has this column, and an i64 holds any value of its type. The file stays unread.
+pub fn holds_integers(mut file: &File, column: &str) -> bool {
+    let metadata = without_panic(|| Ok(ArrowReaderMetadata::load(file, Default::default())?));
+    let Ok((metadata, ())) = metadata.and_then(|metadata| Ok((metadata, file.rewind()?))) else {
+        return false;
+    };
+    let fields = metadata.schema().fields();
+    let found = find_column(fields.iter().map(|field| &**field.name()), column);
+    found.is_some_and(|at| {
+        fields[at].data_type().is_integer() && *fields[at].data_type() != DataType::UInt64
+    })
 }
 
 fn batch_rows(metadata: &ParquetMetaData) -> usize {
