@@ -20,6 +20,7 @@ from benchmarks.suites import (
     cliffs,
     corpora,
     dense,
+    frames,
     links,
     neighbors,
     raw,
@@ -30,7 +31,7 @@ from benchmarks.suites import (
     sweep,
 )
 
-SUITES = (speed, dense, raw, corpora, links, neighbors, cliffs, sweep, scale, spread, skew)
+SUITES = (speed, dense, raw, corpora, links, frames, neighbors, cliffs, sweep, scale, spread, skew)
 CASES: Cases = {name: case for suite in SUITES for name, case in suite.CASES.items()}
 FEWEST_RECORDS = 10
 log = logging.getLogger(__name__)

@@ -30,6 +30,7 @@ sed -n '/^\[\[bin\]\]/{n;s/^name = "\(.*\)"/\1/p}' Cargo.toml | while read -r pr
 done
 cp -R --parents scripts/{{local,hadoop}-mr.sh,mini-cluster{,.sh},lib,chains,engines} \
   hadoop-conf docs examples LICENSE-{APACHE,MIT} "$staging/$name/"
+python3 python/packaging/notices.py "$staging/$name/THIRD-PARTY-NOTICES.txt"
 find . -maxdepth 1 -name '*.md' -exec cp -t "$staging/$name/" {} +
 
 tar --create --gzip --sort=name --owner=0 --group=0 --numeric-owner --mode=u=rwX,go=rX \

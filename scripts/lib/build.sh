@@ -37,11 +37,19 @@ build_static() (
     build_release
     return
   fi
+  build_use_static_flags
+  # Only with a target does cargo keep these flags from the macros, which cannot be static.
+  build_release "$(build_host)"
+)
+
+build_use_static_flags() {
   unset CARGO_ENCODED_RUSTFLAGS
   export RUSTFLAGS='-C target-feature=+crt-static -C strip=symbols'
-  # Only with a target does cargo keep these flags from the macros, which cannot be static.
-  build_release "$(rustc --print host-tuple 2>/dev/null || echo "$(uname -m)-unknown-linux-gnu")"
-)
+}
+
+build_host() {
+  rustc --print host-tuple 2>/dev/null || echo "$(uname -m)-unknown-linux-gnu"
+}
 
 build_is_stale() {
   local sources=("$build_root"/{Cargo.toml,Cargo.lock,common,driver,mappers,reducers,scripts,hadoop-conf})

@@ -24,3 +24,9 @@ prerequisites_check_rust() {
   echo "Rust is needed, at the rust-version in Cargo.toml or later; install it with rustup" >&2
   return 1
 }
+
+# Debian's Python comes without the means to make a virtual environment.
+prerequisites_install_python() {
+  prerequisites_install python3:python3-venv
+  python3 -c 'import ensurepip' 2>/dev/null || prerequisites_install ensurepip:python3-venv
+}
