@@ -1,13 +1,16 @@
 #!/usr/bin/env bash
 # A real Hadoop cluster on this machine: HDFS, YARN and the job history server.
 #
-# Usage: mini-cluster.sh [--no-isolation] start | stop | status | run COMMAND...
+# Usage: mini-cluster.sh [--nodes N] [--no-isolation] start | stop | status | run COMMAND...
 #
 #   start    start the cluster and return when it is ready
 #   stop     end it and all its tasks; HDFS keeps its files for the next start
 #   status   say whether it is running (exit 0) or not (exit 1)
 #   run      run COMMAND with the cluster's hadoop, yarn and mapred on PATH. Without a
 #            started cluster, a temporary one serves this command alone.
+#
+# --nodes starts N workers that can show faults: their tasks see none of your files, Hadoop's
+# stock memory checks are on, and a worker that is killed starts again.
 #
 # YARN runs the code of whoever can reach it, so the cluster gets a network namespace of
 # its own. --no-isolation does without, and opens your account to the machine's network.
@@ -19,7 +22,8 @@ set -euo pipefail
 scripts=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 home=$(realpath -m "${SIMJOIN_CLUSTER_DIR:-${XDG_STATE_HOME:-$HOME/.local/state}/simjoin/mini-cluster}")
 isolated=true
-readonly ready_seconds=110
+nodes=
+readonly ready_seconds=180
 
 say() { printf 'mini-cluster: %s\n' "$*" >&2; }
 die() { say "$@" && exit 1; }
@@ -65,7 +69,13 @@ install_home() {
   for command in hadoop yarn mapred; do
     install "$scripts/mini-cluster/hadoop.sh" "$home/bin/$command"
   done
-  install "$scripts/mini-cluster/supervise.sh" "$home/bin/supervise"
+  for command in supervise worker class-archive; do
+    install "$scripts/mini-cluster/$command.sh" "$home/bin/$command"
+  done
+  echo "$nodes" >"$home/nodes"
+  [[ -n $nodes ]] || rm "$home/conf/strict.xml"
+  # An archive of classes works only if the class path starts with their jars.
+  printf -- '-cp "%s%s"\n' "$(printf '%s:' "$(readlink -f "$jars")"/*.jar)" "$home/conf" >>"$home/conf/java.args"
   printf 'export JAVA_HOME=%q\nnsenter_flags=%q\n' "$JAVA_HOME" "$nsenter_flags" >"$home/conf/env.sh"
 }
 
@@ -84,6 +94,7 @@ wait_until_ready() {
 
 start() {
   if is_running; then
+    [[ -z $nodes || $nodes == "$(<"$home/nodes")" ]] || die "the running cluster was not started with --nodes $nodes; stop it first"
     wait_until_ready
     return
   fi
@@ -100,7 +111,7 @@ start() {
   {
     flock --wait 2 8 || die "another start is under way in $home"
     install_home "$jars"
-    setsid "${unshare[@]}" "$home/bin/supervise" </dev/null >"$home/logs/supervisor.log" 2>&1 9>&- &
+    setsid "${unshare[@]}" "$home/bin/supervise" ${nodes:+"$nodes"} </dev/null >"$home/logs/supervisor.log" 2>&1 9>&- &
     echo $! >"$home/pid"
   } 8>"$home/running.lock"
   wait_until_ready
@@ -125,10 +136,16 @@ run() {
   SIMJOIN_CLUSTER_DIR=$home HADOOP_HOME=$home HADOOP_CONF_DIR=$home/conf PATH=$home/bin:$PATH "$@" 9>&-
 }
 
-if [[ ${1-} == --no-isolation ]]; then
-  isolated=false
-  shift
-fi
+while true; do
+  case ${1-} in
+  --no-isolation) isolated=false ;;
+  --nodes) nodes=${2:-none} && shift ;;
+  --nodes=*) nodes=${1#*=} ;;
+  *) break ;;
+  esac
+  shift || true
+done
+[[ $nodes =~ ^([1-9][0-9]?)?$ ]] || wrong_call
 case ${1-}:$# in
 start:1)
   start

@@ -1,18 +1,15 @@
 <?xml version="1.0"?>
 <!-- MapReduce on YARN, tuned for short jobs on one machine. -->
-<configuration>
+<configuration xmlns:xi="http://www.w3.org/2001/XInclude">
   <property><name>mapreduce.framework.name</name><value>yarn</value></property>
   <property><name>mapreduce.application.classpath</name><value>${env.MINI_CLUSTER_HOME}/conf,${env.MINI_CLUSTER_HOME}/lib/*</value></property>
   <property><name>mapreduce.jobhistory.address</name><value>localhost:10020</value></property>
   <property><name>mapreduce.jobhistory.admin.address</name><value>localhost:10033</value></property>
   <property><name>mapreduce.jobhistory.webapp.address</name><value>localhost:19888</value></property>
+  <property><name>mapreduce.shuffle.port</name><value>0</value></property>
   <property><name>mapreduce.client.submit.file.replication</name><value>1</value></property>
 
-  <!-- Starting JVMs is most of the work, and these flags shorten it. -->
-  <property><name>mapreduce.admin.map.child.java.opts</name><value>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Djava.net.preferIPv4Stack=true</value></property>
-  <property><name>mapreduce.admin.reduce.child.java.opts</name><value>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Djava.net.preferIPv4Stack=true</value></property>
-  <property><name>yarn.app.mapreduce.am.admin-command-opts</name><value>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Djava.net.preferIPv4Stack=true</value></property>
-  <property><name>yarn.app.mapreduce.am.command-opts</name><value>-Xmx400m</value></property>
+  <property><name>yarn.app.mapreduce.am.command-opts</name><value>-Xmx400m -XX:CompressedClassSpaceSize=64m -XX:ReservedCodeCacheSize=64m</value></property>
   <property><name>yarn.app.mapreduce.am.resource.mb</name><value>768</value></property>
 
   <!-- A spare attempt or a waiting reducer would only take a core from a working task. -->
@@ -24,4 +21,6 @@
   <property><name>mapreduce.client.completion.pollinterval</name><value>100</value></property>
   <property><name>mapreduce.client.progressmonitor.pollinterval</name><value>100</value></property>
   <property><name>yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms</name><value>100</value></property>
+
+  <xi:include href="strict.xml"><xi:fallback/></xi:include>
 </configuration>

@@ -15,6 +15,7 @@ case "${0##*/} ${1-}" in
 'hadoop version') class=util.VersionInfo ;;
 'yarn application') class=yarn.client.cli.ApplicationCLI ;;
 'yarn node') class=yarn.client.cli.NodeCLI ;;
+'yarn queue') class=yarn.client.cli.QueueCLI ;;
 'yarn logs') class=yarn.client.cli.LogsCLI ;;
 'mapred job' | 'hadoop job') class=mapred.JobClient ;;
 'hadoop namenode') class=hdfs.server.namenode.NameNode ;;
@@ -23,17 +24,16 @@ case "${0##*/} ${1-}" in
 'yarn nodemanager') class=yarn.server.nodemanager.NodeManager ;;
 'mapred historyserver') class=mapreduce.v2.hs.JobHistoryServer ;;
 *)
-  echo "The mini cluster has: hadoop fs|jar|version, yarn application|node|logs, mapred job" >&2
+  echo "The mini cluster has: hadoop fs|jar|version, yarn application|node|queue|logs, mapred job" >&2
   exit 2
   ;;
 esac
 # This one class reads its own subcommand.
 [[ $1 == application ]] || shift
 
-java=("$JAVA_HOME/bin/java" -Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData
-  -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote
-  -Djava.net.preferIPv4Stack=true "-Djava.io.tmpdir=$MINI_CLUSTER_HOME/tmp"
-  "-Dhadoop.home.dir=$MINI_CLUSTER_HOME" -cp "$MINI_CLUSTER_HOME/conf:$MINI_CLUSTER_HOME/lib/*")
+read -ra client_options <<<"${HADOOP_CLIENT_OPTS-}"
+java=("$JAVA_HOME/bin/java" "@$MINI_CLUSTER_HOME/conf/java.args" -Xmx512m "-Djava.io.tmpdir=$MINI_CLUSTER_HOME/tmp"
+  "-Dhadoop.home.dir=$MINI_CLUSTER_HOME" "${client_options[@]}")
 for package in io lang lang.reflect math net text util util.concurrent util.zip; do
   java+=("--add-opens=java.base/java.$package=ALL-UNNAMED")
 done

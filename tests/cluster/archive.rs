@@ -22,6 +22,7 @@ fn the_archive_runs_both_joins_on_both_engines() {
         .succeeds();
     trial.upload();
 
+    assert!(sandbox.read("THIRD-PARTY-NOTICES.txt").contains("\nclap 4"));
     assert!(sandbox.read("LICENSE-MIT").contains("the simjoin authors"));
     assert!(
         sandbox

@@ -1,7 +1,7 @@
 //! Runs that fail or are interrupted on the cluster. Each ends in its first job.
 
-use std::fs::{self, File};
-use std::process::Stdio;
+use std::fs;
+use std::process::{self, Stdio};
 
 use crate::sandbox::{Run, wait_until};
 use crate::trial::Trial;
@@ -51,7 +51,7 @@ fn a_stage_built_for_another_machine_names_bin_dir() {
 #[test]
 fn the_cluster_kills_a_task_that_outgrows_its_container() {
     // `tail` holds the whole of an endless line, and the pipe stays open.
-    let trial = trial_with("{ head -c 900M /dev/zero; sleep 300; } | tail -n 1");
+    let trial = trial_with("{ head -c 1300M /dev/zero; sleep 300; } | tail -n 1");
     trial
         .on_cluster(&format!("{CALL} --memory 64M"))
         .fails(1, &["memory limit", "Raise --memory"]);
@@ -60,18 +60,19 @@ fn the_cluster_kills_a_task_that_outgrows_its_container() {
 #[test]
 fn ctrl_c_kills_the_application_and_removes_its_private_data() {
     let trial = trial_with("");
-    let lock = File::create(trial.sandbox.path("lock")).unwrap();
-    let task_is_alive = || lock.try_lock().map(|()| lock.unlock()).is_err();
-    let path = trial
+    // A task's process can be seen from here, though its files cannot.
+    let sleep = format!("sleep 300.{}", process::id());
+    let task_is_alive = || {
+        let found = trial
+            .sandbox
+            .command("pgrep")
+            .args(["--full", "--exact", &sleep])
+            .output();
+        found.unwrap().status.success()
+    };
+    trial
         .sandbox
-        .path("lock")
-        .display()
-        .to_string()
-        .replace('\'', r"'\''");
-    trial.sandbox.stages_with(
-        "simjoin-records-map",
-        &format!("exec flock '{path}' sleep 300"),
-    );
+        .stages_with("simjoin-records-map", &format!("exec {sleep}"));
 
     let driver = trial
         .on_cluster(CALL)

@@ -1,5 +1,5 @@
-//! Tests on real HDFS and YARN. `scripts/test` runs them; with the mini cluster started, so does
-//! `scripts/mini-cluster.sh run cargo test --test cluster`.
+//! Tests on real HDFS and YARN. `scripts/test` runs them; so does
+//! `scripts/mini-cluster.sh --nodes 2 run cargo test --test cluster`.
 //!
 //! A job takes many seconds, so each test puts several checks into few runs.
 
@@ -9,6 +9,7 @@ mod data;
 mod embeddings;
 mod failures;
 mod heap;
+mod modes;
 #[cfg(feature = "photos")]
 mod photos;
 #[allow(dead_code)]
@@ -16,3 +17,4 @@ mod photos;
 mod sandbox;
 mod shards;
 mod trial;
+mod workers;

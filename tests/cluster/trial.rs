@@ -1,20 +1,34 @@
 //! A test's place on the cluster, and the comparison of the two engines.
 
+use std::any::Any;
 use std::env;
 use std::process::Command;
+use std::sync::{PoisonError, RwLock};
 
 use serde_json::Value;
 
 use crate::sandbox::{Run, Sandbox};
 
+/// Tests share the cluster, except those that harm it.
+static CLUSTER: RwLock<()> = RwLock::new(());
+
 pub struct Trial {
     pub sandbox: Sandbox,
     /// A folder on HDFS. Like the sandbox's, its name holds a quote, spaces, a comma and a `$`.
     folder: String,
+    _turn: Box<dyn Any>,
 }
 
 impl Trial {
     pub fn new() -> Self {
+        Self::during(CLUSTER.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub fn alone() -> Self {
+        Self::during(CLUSTER.write().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn during(turn: impl Any) -> Self {
         // These tests write to HDFS, so they run on no cluster but their own.
         assert!(
             env::var_os("SIMJOIN_CLUSTER_DIR")
@@ -23,7 +37,11 @@ impl Trial {
         );
         let sandbox = Sandbox::new();
         let folder = format!("/tests/{}", sandbox.path("").file_name().unwrap().display());
-        Self { sandbox, folder }
+        Self {
+            sandbox,
+            folder,
+            _turn: Box::new(turn),
+        }
     }
 
     pub fn uri(&self, name: &str) -> String {
