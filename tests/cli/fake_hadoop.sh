@@ -57,7 +57,7 @@ fs() {
       [[ ! -e $path ]] || { echo "mv: \`$3': File exists" >&2 && exit 1; }
       mv "$(local_path "$2")" "$path"
       ;;
-    '-rm -r') for path in "${@:5}"; do rm -rf "$(local_path "$path")"; done ;;
+    '-rm -r') for path in "${@:5}"; do rm -rf "$(local_path "$path")" && echo "Deleted $path"; done ;;
     *) echo "unknown: fs $*" >&2 && exit 1 ;;
   esac
 }

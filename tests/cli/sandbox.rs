@@ -42,6 +42,10 @@ impl Sandbox {
 
     /// Fills `stages/` for `--bin-dir`, with `stage` wrapped in a script that runs `then` after it.
     pub fn stages_with(&self, stage: &str, then: &str) -> &Self {
+        self.stages_around(stage, ["", then])
+    }
+
+    pub fn stages_around(&self, stage: &str, [first, then]: [&str; 2]) -> &Self {
         let built = Path::new(env!("CARGO_BIN_EXE_simjoin")).parent().unwrap();
         if fs::create_dir(self.path("stages")).is_ok() {
             for program in fs::read_dir(built).unwrap().map(Result::unwrap) {
@@ -60,7 +64,8 @@ impl Sandbox {
             "tail -c {} \"$0\" >stage-$$ && chmod +x stage-$$",
             stage.len()
         );
-        let script = format!("#!/bin/bash\n{unpack}\n./stage-$$ \"$@\" || exit\n{then}\nexit\n");
+        let script =
+            format!("#!/bin/bash\n{first}\n{unpack}\n./stage-$$ \"$@\" || exit\n{then}\nexit\n");
         self.write_program(&wrapper, [script.into_bytes(), stage].concat())
     }
 

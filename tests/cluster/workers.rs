@@ -6,10 +6,11 @@ use crate::data::vectors;
 use crate::sandbox::{Run, counter, wait_until};
 use crate::trial::Trial;
 
-const CALL: &str = "cosine @in.svm -t 0.9 --reducers 3";
+/// Chosen segments settle which stages join.
+const CALL: &str = "cosine @in.svm -t 0.9 --reducers 3 --partition sampled --segments 3";
 
 fn with_vectors(trial: Trial) -> Trial {
-    trial.sandbox.write("data/in.svm", vectors(1, 1000));
+    trial.sandbox.write("data/in.svm", vectors(1, 10_000));
     trial.upload();
     trial
 }
@@ -41,9 +42,11 @@ fn a_worker_that_dies_during_the_join_loses_nothing() {
 #[test]
 fn a_speculative_attempt_changes_nothing() {
     let trial = with_vectors(Trial::new());
-    // It has written its pairs and its counters by then.
-    let straggle = "[[ $mapreduce_task_attempt_id != *_r_000000_0 ]] || sleep 200";
-    trial.sandbox.stages_with("simjoin-inter-reduce", straggle);
+    // Hadoop suspects only a task that is slow to take its input.
+    let straggle = "[[ $mapreduce_task_attempt_id != *_r_000000_0 ]] || sleep 60";
+    trial
+        .sandbox
+        .stages_around("simjoin-intra-reduce", [straggle, ""]);
     let options = "--bin-dir stages -Dmapreduce.reduce.speculative=true";
     let (stats, _) = trial.assert_engines_agree(CALL, "out", options);
     assert!(counter(&stats, "join", "Killed reduce tasks") > 0);
@@ -77,7 +80,7 @@ fn a_task_sees_no_file_of_the_clients() {
 #[test]
 fn the_script_of_a_dry_run_gives_the_same_answer_whatever_the_site_logs() {
     let trial = with_vectors(Trial::new());
-    let call = "cosine @in.svm -t 0.9 --unmatched";
+    let call = "cosine @in.svm -t 0.95 --unmatched";
     let mut dry_run = trial.on_cluster(&format!(
         "{call} --dry-run -Dmapreduce.map.output.compress=true"
     ));

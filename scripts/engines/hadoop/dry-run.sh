@@ -8,8 +8,9 @@ dry_run_mark=$'\x1f'
 dry_run_jobs=0
 dry_run_stand_ins=()
 
+# What it says on stdout would land in the answer.
 client_fs() {
-  dry_run_line "$(dry_run_words "$hadoop_command" fs ${hadoop_user_options[@]+"${hadoop_user_options[@]}"} "$@")"
+  dry_run_line "$(dry_run_words "$hadoop_command" fs ${hadoop_user_options[@]+"${hadoop_user_options[@]}"} "$@") >&2"
 }
 
 # Whether another branch has fetched it shows only when the script runs.
