@@ -3,12 +3,15 @@
 use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::{IngestPlan, RECORDS_COUNTER};
 use crate::base::Resources;
 use crate::records::Side;
 use crate::streaming::sorter::Sorter;
-use crate::streaming::{Kind, Pack, Reader, Writer, count};
+use crate::streaming::{Kind, Outbox, Pack, Reader, Writer, count, task};
 
 pub const REPEATED_IDS_COUNTER: &str = "repeated ids";
+
+const SECONDS_PER_ID: f64 = 5e-8;
 
 /// Hashes of ids.
 const IDS: Kind<Pack<u64>> = Kind::new('I');
@@ -53,7 +56,25 @@ impl IdCounter {
     }
 }
 
-/// The one reducer of the job `ids`.
+pub fn reducers(plan: &IngestPlan) -> Result<u32> {
+    let records = plan.input.counted_while_reading(RECORDS_COUNTER)?;
+    Ok(plan.resources.reducers_for(records as f64 * SECONDS_PER_ID))
+}
+
+/// The mapper of the job `ids`, which brings equal hashes to one reducer.
+pub fn share_out(resources: &Resources, input: &mut Reader, output: &mut Writer) -> Result<()> {
+    let reducers = task::reducers()?;
+    let key = |reducer| IDS.key("").routed(reducer as u32, reducers);
+    let mut outbox = Outbox::new(reducers as usize, resources.data_bytes() / 2, key);
+    while let Some(pack) = input.next_value(IDS)? {
+        pack.try_for_each(|hash| {
+            outbox.send(output, &hash, [(hash % u64::from(reducers)) as usize])
+        })?;
+    }
+    outbox.flush(output)
+}
+
+/// Its reducer.
 pub fn count_repeats(resources: &Resources, input: &mut Reader) -> Result<()> {
     let mut hashes = Sorter::new(resources.data_bytes() / 2);
     while let Some(pack) = input.next_value(IDS)? {

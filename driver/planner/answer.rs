@@ -7,7 +7,9 @@ use anyhow::{Context, Result};
 use clap::Subcommand;
 use simjoin::answer::distinct::{REPEATS_FILE, RepeatedRows};
 use simjoin::answer::report::{BANDS_FILE, Bands};
-use simjoin::answer::{AnswerPlan, LINES_COUNTER, Mode, groups, link, pack, repeats, shards, sort};
+use simjoin::answer::{
+    AnswerPlan, LINES_COUNTER, Mode, groups, histograms, link, pack, repeats, shards, sort,
+};
 use simjoin::base::job_report::JobReport;
 use simjoin::ingest::RECORDS_COUNTER;
 use simjoin::pairs::round::Round;
@@ -39,6 +41,8 @@ pub enum Step {
     Attach { join: String, reducers: u32 },
     /// Check the number of pairs that the job JOB has printed
     Listed { job: String },
+    /// Print how many reducers are to write the table of histograms
+    Table,
     /// Print how many reducers are to confirm the candidate photos
     Confirm,
     /// Choose the bars of the report's histogram, by the worst score in a fetched dataset if one is given
@@ -83,6 +87,7 @@ pub fn run(step: Step) -> Result<()> {
                 println!("{}", round.number);
             }
         }
+        Step::Table => println!("{}", histograms::reducers(resources, &Rows::load()?)),
         Step::Confirm => {
             let candidates = JobReport::load("candidates")?;
             println!("{}", groups::confirm::reducers(plan, &candidates));

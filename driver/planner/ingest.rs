@@ -10,7 +10,7 @@ use simjoin::formats::table::DOUBTFUL_SPLITS_COUNTER;
 use simjoin::ingest::import::Sharing;
 use simjoin::ingest::text::planning;
 use simjoin::ingest::text::sought::{SOUGHT_FILE, Sought};
-use simjoin::ingest::{IngestPlan, SUMMARY_FILE, import, number_rows};
+use simjoin::ingest::{IngestPlan, SUMMARY_FILE, ids, import, number_rows};
 use simjoin::records::{ROWS_FILE, Side};
 use simjoin::streaming::codec;
 
@@ -30,6 +30,8 @@ pub enum Step {
     LeftSize,
     /// Write what the right side is searched for, from the left side's records if they were fetched
     Sought { dataset: Option<String> },
+    /// Print how many reducers are to count the repeated ids
+    Ids,
     /// Print how many reducers are to count the terms
     Terms,
     /// Print how the terms reach the documents: side-file or shuffle
@@ -63,6 +65,7 @@ pub fn run(step: Step) -> Result<()> {
             };
             codec::save(SOUGHT_FILE, &sought)?;
         }
+        Step::Ids => println!("{}", ids::reducers(plan)?),
         Step::Terms => println!("{}", planning::terms_reducers(plan)?),
         Step::TermsWay => println!("{}", planning::terms_way(plan)?),
         Step::Weigh => println!("{}", planning::weigh_reducers(plan)?),

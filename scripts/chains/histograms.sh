@@ -1,5 +1,5 @@
 # `simjoin histograms`: the start of the EMD chain, and then its records as CSV.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 
 source scripts/chains/common.sh
 source scripts/chains/records.sh
@@ -10,7 +10,8 @@ read_records
 job summaries 'numbering the records' "${from_records[@]}" --mapper 'simjoin-pick-map --kind S'
 number_rows summaries
 plan ground-table
+plan_into reducers table
 
 job table 'writing the histograms' "${from_records[@]}" --file rows.bin --file ground.bin --text-output \
-  --mapper simjoin-table-map --reducer simjoin-table-reduce
+  --mapper simjoin-table-map --reducer simjoin-table-reduce --reducers "$reducers"
 publish table

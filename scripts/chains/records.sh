@@ -4,7 +4,7 @@
 # Parses each side once. Afterwards the datasets $records-SIDE hold the payloads, and records-SIDE the
 # records as they were typed. `from_records` and `from_originals` make either a job's input.
 read_records() {
-  local side name from_ids=() for_readers=()
+  local side name reducers from_ids=() for_readers=()
   [[ -z $input_surveyed ]] || survey_input
   for side in $input_sides; do
     name=input_name_$side
@@ -20,7 +20,8 @@ read_records() {
 
   if [[ -n $input_with_ids ]]; then
     for side in $input_with_ids; do from_ids+=(--input "records-$side"); done
-    job ids 'checking the ids' "${from_ids[@]}" --mapper 'simjoin-pick-map --kind I' --reducer simjoin-ids-reduce
+    plan_into reducers ids
+    job ids 'checking the ids' "${from_ids[@]}" --mapper simjoin-ids-map --reducer simjoin-ids-reduce --reducers "$reducers"
   fi
   [[ -z $input_has_terms ]] || weigh_terms
 }

@@ -24,7 +24,7 @@ use crate::streaming::{Kind, Line, Pack};
 
 const DETAILED_PAIRS: Kind<Pack<DetailedPair>> = Kind::new('L');
 /// Asks the first reducer for the header.
-const HEADER: Kind<()> = Kind::new('H');
+pub(super) const HEADER: Kind<()> = Kind::new('H');
 const ITEMS: Kind<Pack<Item>> = Kind::new('V');
 /// Records and repeats of the right side, for every reducer.
 const PARTNERS: Kind<Pack<Item>> = Kind::new('1');

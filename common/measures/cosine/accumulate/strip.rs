@@ -153,24 +153,30 @@ impl Strip {
             return false;
         }
         self.factors.clear();
-        let earlier_postings = work.postings;
+        let mut added = 0;
         for &Term { slot, weight } in terms {
             let list = self.lists[slot as usize];
             if let Some(column) = usize::from(list.column).checked_sub(1) {
                 self.factors.push((column * self.floors.len(), weight));
             }
-            let mut postings = &self.postings[list.start as usize..][..list.length.into()];
-            if reach < self.members {
-                let is_reached = |posting: &Posting| (posting.member as usize) < reach;
-                postings = &postings[..postings.partition_point(is_reached)];
-            }
-            work.postings += postings.len() as u64;
-            for posting in postings {
+            let postings = &self.postings[list.start as usize..][..list.length.into()];
+            let mut add = |posting: &Posting| {
                 let member = posting.member as usize % STRIP;
                 self.sums[member / LANES].0[member % LANES] += weight * posting.weight;
+            };
+            let is_reached = |posting: &&Posting| (posting.member as usize) < reach;
+            if reach < self.members {
+                for posting in postings.iter().take_while(is_reached) {
+                    add(posting);
+                    added += 1;
+                }
+            } else {
+                postings.iter().for_each(add);
+                added += postings.len();
             }
         }
-        if work.postings == earlier_postings && self.factors.is_empty() {
+        work.postings += added as u64;
+        if added == 0 && self.factors.is_empty() {
             return false;
         }
         (self.untested, self.reach) = (0..reach.div_ceil(LANES), reach);
