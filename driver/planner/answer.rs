@@ -1,5 +1,6 @@
 //! The planning steps around the join: before it for repeats, and after it for the answer.
 
+use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
 
@@ -23,7 +24,7 @@ use crate::datasets::fetched;
 pub enum Step {
     /// Print how many reducers are to find the repeats
     Repeats,
-    /// Mark the rows that are repeats
+    /// Mark the rows that are repeats, and leave the file `no-repeats` if there are none
     Distinct,
     /// Choose a side that is small enough to travel as a side file
     Sides,
@@ -67,6 +68,9 @@ pub fn run(step: Step) -> Result<()> {
             }
             let repeated = RepeatedRows::collect(resources, &rows, &mut fetched(&["repeats"])?)?;
             codec::save(REPEATS_FILE, &repeated)?;
+            if JobReport::load("repeats")?.counter(repeats::REPEATS_COUNTER) == 0 {
+                File::create("no-repeats")?;
+            }
             if plan.has_known() {
                 rows.mirror_left();
                 codec::save(ROWS_FILE, &rows)?;

@@ -39,7 +39,8 @@ find_repeats() {
 collapse_repeats() {
   local dataset
   find_repeats
-  [[ -n $answer_is_distinct ]] || return 0
+  # Without repeats the copy would do no harm, so a dry run, which cannot know, makes it.
+  [[ -n $answer_is_distinct && ! -e no-repeats ]] || return 0
   distinct_job distinct-left "$joined_left"
   joined_left=distinct-left
   if [[ -n $joined_right && -z $answer_has_known ]]; then

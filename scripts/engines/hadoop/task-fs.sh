@@ -11,4 +11,4 @@ configuration=()
 small=(-Xmx96m -Xss512k -XX:CompressedClassSpaceSize=32m -XX:ReservedCodeCacheSize=24m -XX:+UseSerialGC -XX:TieredStopAtLevel=1)
 # A JVM may log to its stdout, which is the task's data.
 LC_ALL=C.UTF-8 MALLOC_ARENA_MAX=1 exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" "${small[@]}" \
-  org.apache.hadoop.fs.FsShell ${configuration[@]+"${configuration[@]}"} "$@" >&2
+  org.apache.hadoop.fs.FsShell ${configuration[@]+"${configuration[@]}"} -D io.file.buffer.size=131072 "$@" >&2
