@@ -3,6 +3,8 @@
 use std::iter::zip;
 use std::ops::AddAssign;
 
+use multiversion::multiversion;
+
 /// Means over windows, in levels of 255.
 #[derive(Debug, Default, PartialEq)]
 pub struct Difference {
@@ -37,16 +39,20 @@ impl Difference {
     }
 }
 
+#[multiversion(targets("x86_64+avx2"))]
 fn window_sums(tile: &[u8], width: usize, window: usize) -> Vec<i16> {
     // The tile is summed as one long row, which vectorises. Windows that wrap around are dropped last.
     let mut columns = vec![0; tile.len() - (window - 1) * width];
     for row in 0..window {
-        zip(&mut columns, &tile[row * width..])
-            .for_each(|(sum, &sample)| *sum += i16::from(sample));
+        for (sum, &sample) in zip(&mut columns, &tile[row * width..]) {
+            *sum += i16::from(sample);
+        }
     }
     let mut sums = columns.clone();
     for shift in 1..window {
-        zip(&mut sums, &columns[shift..]).for_each(|(sum, column)| *sum += column);
+        for (sum, column) in zip(&mut sums, &columns[shift..]) {
+            *sum += column;
+        }
     }
     columns.clear();
     for row in sums.chunks(width) {

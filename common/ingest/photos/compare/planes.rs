@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use image::ImageFormat;
+use multiversion::multiversion;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::store::{Plane, Store};
@@ -66,18 +67,10 @@ impl Planes {
         let [columns, mut rows_left] = raster.size.map(|side| side.div_ceil(raster.step) as usize);
         let (mut levels, mut band, mut band_rows) = (Vec::new(), vec![[0u16; 3]; columns], 0);
         raster.for_each_row(|row| {
-            levels.clear();
-            levels.extend(row.colours.iter().copied().map(brightness));
+            take_row(&row.colours, &mut levels, &mut band);
             bright.add_row(&levels)?;
             if let Some(alpha) = &mut alpha {
                 alpha.add_row(&row.alphas)?;
-            }
-            for (sum, &sample) in band
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(row.colours.as_flattened())
-            {
-                *sum += u16::from(sample);
             }
             (band_rows, rows_left) = (band_rows + 1, rows_left - 1);
             if band_rows == COLOUR_STEP || rows_left == 0 {
@@ -111,6 +104,22 @@ impl Planes {
             Channel::Redness => Some(&self.colours[1]),
             Channel::Alpha => self.alpha.as_ref(),
         }
+    }
+}
+
+/// Sets `levels` to a row's brightness, and adds its colours to `band`.
+#[multiversion(targets("x86_64+avx2"))]
+fn take_row(colours: &[Rgb], levels: &mut Vec<u8>, band: &mut [[u16; 3]]) {
+    levels.resize(colours.len(), 0);
+    for (level, &colour) in levels.iter_mut().zip(colours) {
+        *level = brightness(colour);
+    }
+    for (sum, &sample) in band
+        .as_flattened_mut()
+        .iter_mut()
+        .zip(colours.as_flattened())
+    {
+        *sum += u16::from(sample);
     }
 }
 
