@@ -10,9 +10,9 @@ from typing import Any, Unpack
 
 from simjoin import _command, _inputs, _results
 from simjoin._command import JoinError
-from simjoin._inputs import Data
 from simjoin._options import CosineOptions, EmdOptions, JaccardOptions
 from simjoin._results import Frame
+from simjoin._sides import Data
 
 __all__ = ["JoinError", "cosine", "emd", "jaccard"]
 
@@ -42,9 +42,10 @@ def _join(measure: str, data: Data, other: Data, options: dict[str, Any]) -> Fra
     with TemporaryDirectory(prefix="simjoin-") as name:
         folder = Path(name)
         staged = _inputs.stage(measure, data, other, options, folder)
+        paths = staged.sides[0].paths
         if "output" in options or options.get("dry_run"):
-            _command.run(measure, staged.paths, staged.options, folder)
+            _command.run(measure, paths, staged.options, folder)
             return None
         answer = folder / "answer.parquet"
-        _command.run(measure, staged.paths, staged.options | {"output": answer}, folder)
+        _command.run(measure, paths, staged.options | {"output": answer}, folder)
         return _results.read(answer, staged)

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from simjoin._inputs import Side, Staged
+from simjoin._inputs import Staged
+from simjoin._sides import Side
 
 Frame: TypeAlias = Any
 Series: TypeAlias = nw.Series[Any]

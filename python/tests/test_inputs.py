@@ -82,6 +82,13 @@ def test_a_list_is_looked_up_in_a_frame():
     known = pd.DataFrame({"first": ["Ann", "Bo"], 0: ["Lee", 7]}, index=["a", "b"])
     found = simjoin.cosine(["bo 7"], other=known, text=["first", 0], neighbors=1)
     assert rows(found) == [(0, "b", 1)]
+    found = simjoin.cosine(["7"], other=known, text=0, id="first", neighbors=1)
+    assert rows(found) == [(0, "Bo", 1)]
+
+
+@pytest.mark.parametrize("data", [[], [None], pd.DataFrame({"text": []}), np.empty((0, 3))])
+def test_no_records_give_no_pairs(data):
+    assert list(simjoin.cosine(data, threshold=0.5)) == ["left", "right", "score"]
 
 
 def test_histograms_take_their_bins_as_a_shape_or_as_arrays():

@@ -38,6 +38,20 @@ def test_ids_keep_their_type_as_a_column_and_as_an_index(ids):
     assert_frame_equal(simjoin.cosine(keyed[:2], id="key", threshold=1), expected[:0])
 
 
+@pytest.mark.parametrize("options", [{"id": "text"}, {"id": "text", "text": "text"}])
+def test_the_compared_column_may_be_the_id(options):
+    pairs = simjoin.cosine(pl.DataFrame({"text": TEXTS}), threshold=1, **options)
+    assert pairs.rows() == [("a b", "A B", 1)]
+
+
+def test_an_id_that_only_the_command_finds_is_not_taken_for_a_row_number():
+    frame = pl.DataFrame({"My Key": [2, 0, 1], "text": TEXTS})
+    alone = simjoin.cosine(frame, id="my_key", threshold=1, unmatched=True, show=True)
+    assert alone.rows() == [(0, "0", "c d")]
+    with pytest.raises(ValueError, match="My Key"):
+        simjoin.cosine(frame, id="lock", threshold=1)
+
+
 def test_polars_ids_keep_their_type():
     kind = pl.Enum(["x", "y", "z"])
     frame = pl.DataFrame({"key": pl.Series(["x", "y", "z"], dtype=kind), "text": TEXTS})
