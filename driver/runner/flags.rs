@@ -14,6 +14,9 @@ pub struct Flags {
     /// A file, or a folder of parts
     #[arg(long, required = true)]
     pub input: Vec<PathBuf>,
+    /// Remove each input file once it is mapped
+    #[arg(long)]
+    pub consume_input: bool,
     /// The folder for the parts, which must not exist
     #[arg(long)]
     pub output: PathBuf,

@@ -8,6 +8,7 @@ use std::time::Instant;
 use std::{env, thread};
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use simjoin::base::events::Event;
 use simjoin::base::job_report::JobReport;
 use simjoin::base::json_file;
@@ -44,9 +45,23 @@ pub fn run(flags: &Flags) -> Result<()> {
         ..JobReport::default()
     };
 
+    let unmapped = Mutex::new(splits.iter().map(|split| split.path.clone()).counts());
     let mapped = in_parallel("map", splits, slots, |number, split| {
-        job.map(number, &split)
-            .with_context(|| format!("map task {number} ({})", split.file_name()))
+        let partitions = job
+            .map(number, &split)
+            .with_context(|| format!("map task {number} ({})", split.file_name()))?;
+        let is_last = unmapped
+            .lock()
+            .unwrap()
+            .get_mut(&split.path)
+            .is_some_and(|left| {
+                *left -= 1;
+                *left == 0
+            });
+        if is_last && flags.consume_input {
+            fs::remove_file(&split.path)?;
+        }
+        Ok(partitions)
     })?;
     if let Some(reducer) = &flags.reducer {
         let mut partitions: Vec<_> = (0..flags.reducers).map(|_| Partition::default()).collect();

@@ -93,6 +93,9 @@ join_job() {
 }
 
 join_in_reducers() {
+  if [[ ($answer_mode == pairs || $answer_mode == neighbors) && -z $input_keeps_originals ]]; then
+    join_options+=(--last-use)
+  fi
   job "$join_name" "$join_doing" "${from_records[@]}" "${join_options[@]}" --mapper "$join_mapper" \
     --reducer "$join_reducer" --reducers "$reducers"
 }

@@ -30,6 +30,8 @@ engine_run() {
   flags+=(--memory "$run_memory" --scratch . --lifeline --report "reports/$job_name.json")
   [[ -z $job_combiner ]] || flags+=(--combiner "$job_combiner")
   [[ -z $job_reducer ]] || flags+=(--reducer "$job_reducer" --reducers "$job_reducers")
+  # The shuffle then takes the input's place, on disk and in the page cache.
+  [[ -z $job_last_use || ! $run_data -ef data ]] || flags+=(--consume-input)
   [[ -z $job_text_output ]] || flags+=(--text-output)
   [[ -z $job_writes_files ]] || flags+=(--file delivery)
   [[ -z $job_source ]] || flags+=(--input "$job_source")

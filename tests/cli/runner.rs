@@ -155,3 +155,13 @@ fn a_line_too_long_for_hadoop_is_refused() {
             .fails(1, &["a line of 1048577 bytes"]);
     }
 }
+
+#[test]
+fn an_input_is_consumed_only_after_all_its_splits() {
+    let sandbox = Sandbox::new();
+    let lines = (0..999).map(|number| format!("{number:03}\t\n")).join("");
+    let words = "--mapper cat --reducer cat --split-bytes 99 --consume-input";
+    run_job(sandbox.write("in/part", &lines), words).succeeds();
+    assert_eq!(parts(&sandbox), [lines]);
+    assert_eq!(sandbox.list("in"), [""; 0]);
+}
