@@ -34,7 +34,6 @@ use simjoin::base::{failure, json_file};
 use crate::call::Call;
 use crate::destination::Destination;
 use crate::folder::Folder;
-use crate::hadoop::run::ClusterRun;
 use crate::progress::Progress;
 use crate::summary::Summary;
 use crate::workspace::Workspace;
@@ -100,8 +99,8 @@ fn run(call: &mut Call) -> Result<()> {
     for file in &call.chain.side_files {
         fs::write(workspace.scratch.join(file.name), &file.bytes)?;
     }
-    if let Some(run) = workspace.cluster_run.as_ref().filter(|run| run.is_dry) {
-        return dry_run(call, run, &workspace);
+    if workspace.cluster_run.as_ref().is_some_and(|run| run.is_dry) {
+        return dry_run(call, &workspace);
     }
     let mut progress = Progress::new(call.quiet, &workspace.scratch);
     chain::run(call, &workspace, &mut progress)?;
@@ -140,14 +139,13 @@ fn run(call: &mut Call) -> Result<()> {
     Ok(())
 }
 
-fn dry_run(call: &Call, run: &ClusterRun, workspace: &Workspace) -> Result<()> {
+fn dry_run(call: &Call, workspace: &Workspace) -> Result<()> {
     chain::run(
         call,
         workspace,
         &mut Progress::new(true, &workspace.scratch),
     )?;
-    let script =
-        hadoop::dry_run::dry_run_script(call, run, &workspace.scratch, &workspace.programs)?;
+    let script = hadoop::dry_run::dry_run_script(call, &workspace.scratch, &workspace.programs)?;
     // The commands need the plan and the side files.
     interrupt::keep(&workspace.scratch);
     Destination::Stdout.write(|stdout| Ok(stdout.write_all(script.as_bytes())?))

@@ -23,6 +23,7 @@ const FILES: &[(&str, &str)] = embedded![
     "scripts/engines/hadoop/client.sh",
     "scripts/engines/hadoop/dry-run.sh",
     "scripts/engines/hadoop/fetch.sh",
+    "scripts/engines/hadoop/logging.sh",
     "scripts/engines/hadoop/store.sh",
     "scripts/engines/hadoop/task-fs.sh",
     "scripts/engines/hadoop/work-dir.sh",

@@ -6,6 +6,8 @@
 
 # shellcheck source=scripts/engines/hadoop/client.sh
 source scripts/engines/hadoop/client.sh
+# shellcheck source=scripts/engines/hadoop/logging.sh
+source scripts/engines/hadoop/logging.sh
 # shellcheck source=scripts/engines/hadoop/work-dir.sh
 source scripts/engines/hadoop/work-dir.sh
 

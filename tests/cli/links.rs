@@ -192,3 +192,21 @@ fn known_texts_that_lack_the_new_ones_terms_are_left_out_and_no_pair_with_them()
         );
     }
 }
+
+#[test]
+fn known_texts_may_all_be_left_out() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("new.txt", "a\na\nb\n")
+        .write("known.txt", "c d\n".repeat(500));
+    for (mode, expected) in [
+        ("", ""),
+        ("--top 3", ""),
+        ("--neighbors 1", ""),
+        ("--link", ""),
+        ("--unique", "0\n2\n"),
+    ] {
+        let call = format!("cosine new.txt --with known.txt -t 0.5 {mode}");
+        assert_eq!(sandbox.simjoin(&call).succeeds(), expected);
+    }
+}

@@ -81,14 +81,13 @@ fn a_task_sees_no_file_of_the_clients() {
 fn the_script_of_a_dry_run_gives_the_same_answer_whatever_the_site_logs() {
     let trial = with_vectors(Trial::new());
     let call = "cosine @in.svm -t 0.95 --unmatched";
-    let mut dry_run = trial.on_cluster(&format!(
-        "{call} --dry-run -Dmapreduce.map.output.compress=true"
-    ));
-    let script = dry_run
-        .env("HADOOP_CLIENT_OPTS", "-Dlog4j.configuration=file:/dev/null")
-        .succeeds();
-    trial.sandbox.write("pasted.sh", script);
-    let answer = trial.sandbox.command("bash").arg("pasted.sh").succeeds();
+    let dry_run = format!("{call} --dry-run -Dmapreduce.map.output.compress=true");
+    trial
+        .sandbox
+        .write("pasted.sh", trial.on_cluster(&dry_run).succeeds());
+    let mut shell = trial.sandbox.command("bash");
+    shell.env("HADOOP_CLIENT_OPTS", "-Dlog4j.configuration=file:/dev/null");
+    let answer = shell.arg("pasted.sh").succeeds();
     assert_eq!(answer, trial.locally(call).0);
     trial.assert_tidy();
 }

@@ -1,10 +1,10 @@
 //! Prepares the scratch folder for `scripts/engines/hadoop.sh`.
 
 use std::ffi::OsString;
+use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
@@ -15,9 +15,6 @@ use super::cluster::Cluster;
 use super::output::Output;
 use super::{capacity, client, install, properties, uri};
 use crate::call::Call;
-
-/// The file is in the scratch folder, where the chain runs.
-const LOG_SETTINGS: &str = "-Dlog4j.configuration=file:hadoop-conf/client-log4j.properties";
 
 /// What the engine's script is told. `variables.rs` describes each field.
 pub struct ClusterRun {
@@ -99,20 +96,13 @@ impl Cluster {
         );
         let is_planned = self.is_installed && call.plan.resources.reducers.is_none();
         let slots = is_planned.then(|| self.slots(&yarn, &for_jobs, kept.as_deref()));
-        let mut client_options = env::var_os("HADOOP_CLIENT_OPTS").unwrap_or_default();
-        client_options.push(format!(" {LOG_SETTINGS}"));
-        let mut environment = client::environment();
-        environment.extend([
-            ("HADOOP_CLIENT_OPTS", client_options),
-            ("HADOOP_ROOT_LOGGER", "INFO,console".into()),
-        ]);
         let assignment = |(name, value): &(&str, OsString)| format!("{name}={}", value.display());
         Ok(ClusterRun {
             command: self.client.command.clone(),
             yarn,
             jar: self.jar.clone(),
             is_dry: self.options.dry_run,
-            environment: environment.iter().map(assignment).collect(),
+            environment: client::environment().iter().map(assignment).collect(),
             user_options: self.client.options.clone(),
             job_options: properties::as_options(&for_jobs),
             scratch: in_work_dir(&format!("simjoin-{id}")),
