@@ -96,6 +96,6 @@ for worker in $(seq "$workers"); do
 done
 timeout 60 hadoop fs -mkdir -p "/user/$(id -un)"
 await historyserver 'Instantiated HistoryClientService'
-class-archive
+class-archive || echo 'Going on without an archive of classes'
 touch ready
 while true; do watch 0.5; done
