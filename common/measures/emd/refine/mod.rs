@@ -193,7 +193,7 @@ fn run_bounds(refiner: &mut Refiner, left: &[f64], right: &[f64]) -> bool {
     let is_small = residual.size() <= SMALL_RESIDUAL;
     // With a single pile on either side, the distance costs less than any of these bounds.
     let is_forced = residual.give.len() <= 1 || residual.take.len() <= 1;
-    let run = !is_forced && (!is_small || refiner.small.is_worth_a_try());
+    let run = !is_forced && (!is_small || refiner.small.is_worth_a_try(3));
     let survives = 'chain: {
         if let Some(projected) = &mut refiner.projected
             && run
@@ -211,7 +211,7 @@ fn run_bounds(refiner: &mut Refiner, left: &[f64], right: &[f64]) -> bool {
         funnel.after_reduction += 1;
         if let Some(independent) = &mut refiner.independent
             && run
-            && (is_small || refiner.costly.is_worth_a_try())
+            && (is_small || refiner.costly.is_worth_a_try(4))
             && independent.exceeds(residual, *limit)
         {
             refiner.costly.pruned += u64::from(!is_small);
@@ -242,12 +242,12 @@ impl Yield {
         }
     }
 
-    /// Yes while it prunes a quarter of what it sees, and now and then in case that changes.
+    /// Yes while it prunes one in `share` of what it sees, and now and then in case that changes.
     #[inline(always)]
-    fn is_worth_a_try(&mut self) -> bool {
+    fn is_worth_a_try(&mut self, share: u64) -> bool {
         self.seen += 1;
         let is_worth =
-            !self.may_skip || 4 * self.pruned + 64 > self.tried || self.seen.is_multiple_of(32);
+            !self.may_skip || share * self.pruned + 64 > self.tried || self.seen.is_multiple_of(32);
         self.tried += u64::from(is_worth);
         is_worth
     }
