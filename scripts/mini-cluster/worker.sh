@@ -26,6 +26,8 @@ fi
 export MINI_CLUSTER_WORKER=$1 MINI_CLUSTER_WORKER_PID=$$
 # For the JVMs of containers, and any that their tasks start.
 export JDK_JAVA_OPTIONS=@$home/conf/java.args
+# As Hadoop's own scripts do. Each arena takes 64 MB of a container's address space.
+export MALLOC_ARENA_MAX=4
 (($1 == 1)) || export MINI_CLUSTER_DATA=data-$1
 hadoop datanode >>"logs/datanode-$1.log" 2>&1 &
 datanode=$!
