@@ -203,9 +203,11 @@ fn a_killed_task_and_a_silent_client_are_explained() {
     ] {
         let sandbox = with_hadoop();
         sandbox.write("hadoop/on-features", then);
-        sandbox
-            .on_hadoop("cosine in.svm -t 0.9")
-            .fails(1, &[phrase]);
+        let (_, stderr) = sandbox.on_hadoop("cosine in.svm -t 0.9").exits(1);
+        assert!(
+            stderr.contains(phrase) && !stderr.contains("could not remove"),
+            "{stderr}"
+        );
         assert!(sandbox.is_tidy());
     }
 }

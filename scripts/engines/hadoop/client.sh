@@ -14,9 +14,10 @@ client_watch_lifeline() {
   disown
 }
 
+# In the EXIT trap, a bare `return` would give the status with which the chain failed.
 client_fs() {
   "$hadoop_command" fs ${hadoop_user_options[@]+"${hadoop_user_options[@]}"} "$@" \
-    </dev/null >/dev/null 2>logs/fs.log && return
+    </dev/null >/dev/null 2>logs/fs.log && return 0
   echo "hadoop fs $* failed:" >&2
   grep -Ev $'^\tat | (INFO|WARN) ' logs/fs.log | tail -n 5 >&2
   return 1
