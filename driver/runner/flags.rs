@@ -14,7 +14,7 @@ pub struct Flags {
     /// A file, or a folder of parts
     #[arg(long, required = true)]
     pub input: Vec<PathBuf>,
-    /// Remove each input file once it is mapped
+    /// Remove each input file once it has been read
     #[arg(long)]
     pub consume_input: bool,
     /// The folder for the parts, which must not exist

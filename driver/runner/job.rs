@@ -8,7 +8,6 @@ use std::time::Instant;
 use std::{env, thread};
 
 use anyhow::{Context, Result};
-use itertools::Itertools;
 use simjoin::base::events::Event;
 use simjoin::base::job_report::JobReport;
 use simjoin::base::json_file;
@@ -28,7 +27,14 @@ struct Job<'a> {
 pub fn run(flags: &Flags) -> Result<()> {
     let started = Instant::now();
     let slots = thread::available_parallelism()?.get();
-    let splits = splits::cut(&flags.input, slots as u64, flags.split_bytes)?;
+    let mut splits = splits::whole_files(&flags.input, flags.consume_input)?;
+    // Copying an earlier job's lines would change nothing, so they are shuffled where they are.
+    let is_in_place = flags.mapper == "cat"
+        && (flags.reducer.is_some() && flags.combiner.is_none())
+        && splits.iter().all(Split::is_settled);
+    if !is_in_place {
+        splits = splits::cut(splits, slots as u64, flags.split_bytes);
+    }
     fs::create_dir(&flags.output)
         .with_context(|| format!("cannot create the output folder {}", flags.output.display()))?;
     let scratch = path::absolute(flags.scratch.clone().unwrap_or_else(env::temp_dir))?;
@@ -45,23 +51,12 @@ pub fn run(flags: &Flags) -> Result<()> {
         ..JobReport::default()
     };
 
-    let unmapped = Mutex::new(splits.iter().map(|split| split.path.clone()).counts());
     let mapped = in_parallel("map", splits, slots, |number, split| {
-        let partitions = job
-            .map(number, &split)
-            .with_context(|| format!("map task {number} ({})", split.file_name()))?;
-        let is_last = unmapped
-            .lock()
-            .unwrap()
-            .get_mut(&split.path)
-            .is_some_and(|left| {
-                *left -= 1;
-                *left == 0
-            });
-        if is_last && flags.consume_input {
-            fs::remove_file(&split.path)?;
+        match is_in_place {
+            true => Partition::split(&split.path, flags.reducers),
+            false => job.map(number, &split),
         }
-        Ok(partitions)
+        .with_context(|| format!("map task {number} ({})", split.file_name()))
     })?;
     if let Some(reducer) = &flags.reducer {
         let mut partitions: Vec<_> = (0..flags.reducers).map(|_| Partition::default()).collect();
@@ -102,12 +97,12 @@ impl Job<'_> {
             ("mapreduce_map_input_length", split.length.to_string()),
         ]);
         let content = split.open()?;
-        let feed = |pipe: &mut PipeWriter| match content {
+        let feed = |mut pipe: PipeWriter| match content {
             SplitContent::Plain(file, bytes) if split.is_settled() => {
-                lines::send_settled(&file, bytes, pipe)
+                lines::send_settled(&file, bytes, &mut pipe)
             }
-            SplitContent::Plain(file, bytes) => lines::send_text(&file, bytes, pipe),
-            SplitContent::Gzip(text) => lines::copy_text(text, pipe, true),
+            SplitContent::Plain(file, bytes) => lines::send_text(&file, bytes, &mut pipe),
+            SplitContent::Gzip(text) => lines::copy_text(text, &mut pipe, true),
         };
         let is_map_only = self.flags.reducer.is_none();
         let output = if is_map_only {
@@ -120,7 +115,7 @@ impl Job<'_> {
             self.settle_part(&output)?;
             return Ok(Vec::new());
         }
-        let partitions = Partition::split(&output, self.flags.reducers)?
+        let partitions = Partition::split(&splits::shared(&output, true)?, self.flags.reducers)?
             .into_iter()
             .enumerate();
         partitions
@@ -149,7 +144,7 @@ impl Job<'_> {
                 self.sort(task, &mut partition)?;
             }
             task.run(combiner, |pipe| partition.feed(pipe), Some(&output))?;
-            partition = Partition::whole(&output)?;
+            partition = Partition::whole(&splits::shared(&output, true)?)?;
         }
         Ok(partition)
     }

@@ -4,7 +4,6 @@
 use std::fs::File;
 use std::io::{self, PipeWriter};
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -13,6 +12,7 @@ use simjoin::base::sample::mix;
 use simjoin::streaming::partition;
 
 use crate::lines;
+use crate::splits::SharedFile;
 use crate::task::Task;
 
 /// The lines bound for one reducer.
@@ -22,19 +22,18 @@ pub struct Partition {
 }
 
 struct Stored {
-    file: Arc<Path>,
+    file: SharedFile,
     bytes: Range<u64>,
     key: Box<[u8]>,
 }
 
 impl Partition {
     /// Partitions the output of a program with Hadoop's hash.
-    pub fn split(file: &Path, reducers: u32) -> Result<Vec<Self>> {
-        let shared: Arc<Path> = file.into();
+    pub fn split(file: &SharedFile, reducers: u32) -> Result<Vec<Self>> {
         let mut partitions: Vec<Self> = (0..reducers).map(|_| Self::default()).collect();
         let lines = lines::settle(file, true, |line, bytes| {
             let stored = Stored {
-                file: shared.clone(),
+                file: file.clone(),
                 bytes,
                 key: line.key().into(),
             };
@@ -47,7 +46,7 @@ impl Partition {
     }
 
     /// A combiner's output, which stays in its partition whatever its keys.
-    pub fn whole(file: &Path) -> Result<Self> {
+    pub fn whole(file: &SharedFile) -> Result<Self> {
         Ok(Self::split(file, 1)?.remove(0))
     }
 
@@ -86,17 +85,19 @@ impl Partition {
         Ok(())
     }
 
-    pub fn feed(&self, pipe: &mut PipeWriter) -> io::Result<()> {
+    /// Files that no other partition needs are then removed, while the program works.
+    pub fn feed(self, mut pipe: PipeWriter) -> io::Result<()> {
         for lines in self.lines.chunk_by(|a, b| Arc::ptr_eq(&a.file, &b.file)) {
-            let file = File::open(&lines[0].file)?;
+            let file = File::open(&*lines[0].file)?;
             for run in lines.chunk_by(|a, b| a.bytes.end == b.bytes.start) {
                 lines::send_settled(
                     &file,
                     run[0].bytes.start..run[run.len() - 1].bytes.end,
-                    pipe,
+                    &mut pipe,
                 )?;
             }
         }
+        drop(pipe);
         Ok(())
     }
 }

@@ -4,11 +4,13 @@ use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::{self, PathBuf};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use flate2::read::MultiGzDecoder;
 use simjoin::streaming::{MAX_LINE_BYTES, Piece, RawLines, Reader};
+use tempfile::TempPath;
 
 /// In a job's output folder, beside `_SUCCESS`.
 pub const REPORT_FILE: &str = "_report.json";
@@ -19,14 +21,23 @@ const MAX_SPLIT_BYTES: u64 = 256 << 20;
 /// A size that suits a test's input would cut a later job's into thousands of tasks.
 const MAX_TEST_SPLITS: u64 = 12;
 
+/// A file that may be removed with the last of those who share it.
+pub type SharedFile = Arc<TempPath>;
+
 pub struct Split {
-    pub path: PathBuf,
+    pub path: SharedFile,
     pub start: u64,
     pub length: u64,
 }
 
-/// Cuts the inputs for `slots` tasks at a time, largest split first.
-pub fn cut(inputs: &[PathBuf], slots: u64, split_bytes: Option<u64>) -> Result<Vec<Split>> {
+pub fn shared(path: &Path, is_removed: bool) -> Result<SharedFile> {
+    let mut path = TempPath::try_from_path(path)?;
+    path.disable_cleanup(!is_removed);
+    Ok(Arc::new(path))
+}
+
+/// A split for each file of the inputs.
+pub fn whole_files(inputs: &[PathBuf], are_removed: bool) -> Result<Vec<Split>> {
     let mut files = Vec::new();
     for input in inputs {
         let parts =
@@ -40,12 +51,17 @@ pub fn cut(inputs: &[PathBuf], slots: u64, split_bytes: Option<u64>) -> Result<V
                 part.display()
             );
             files.push(Split {
-                path: path::absolute(part)?,
+                path: shared(&part, are_removed)?,
                 start: 0,
                 length: metadata.len(),
             });
         }
     }
+    Ok(files)
+}
+
+/// Cuts the files for `slots` tasks at a time, largest split first.
+pub fn cut(files: Vec<Split>, slots: u64, split_bytes: Option<u64>) -> Vec<Split> {
     // Whole rounds of tasks leave no core idle.
     let total: u64 = files.iter().map(|file| file.length).sum();
     let tasks = total
@@ -69,7 +85,7 @@ pub fn cut(inputs: &[PathBuf], slots: u64, split_bytes: Option<u64>) -> Result<V
         splits.push(rest);
     }
     splits.sort_by_key(|split| Reverse(split.length));
-    Ok(splits)
+    splits
 }
 
 pub enum SplitContent {
@@ -80,17 +96,14 @@ pub enum SplitContent {
 impl Split {
     /// The file behind any link, for messages.
     pub fn file_name(&self) -> String {
-        fs::canonicalize(&self.path)
-            .as_ref()
-            .unwrap_or(&self.path)
-            .display()
-            .to_string()
+        let path = fs::canonicalize(&*self.path);
+        path.as_deref().unwrap_or(&self.path).display().to_string()
     }
 
     /// The whole lines that start after `start` and up to the split's end; the first split also
     /// has the one at byte 0.
     pub fn open(&self) -> Result<SplitContent> {
-        let file = File::open(&self.path)?;
+        let file = File::open(&*self.path)?;
         if self.is_gzip() {
             return Ok(SplitContent::Gzip(Box::new(MultiGzDecoder::new(file))));
         }
@@ -164,7 +177,11 @@ fn only_a_large_file_is_cut_for_every_core() {
         (1 << 24, 64, 64),
     ] {
         file.as_file().set_len(bytes).unwrap();
-        let splits = cut(&[file.path().into()], slots, None).unwrap();
+        let splits = cut(
+            whole_files(&[file.path().into()], false).unwrap(),
+            slots,
+            None,
+        );
         assert_eq!(splits.len(), tasks);
     }
 }

@@ -73,10 +73,10 @@ impl<'a> Task<'a> {
     pub fn run(
         &self,
         command: &str,
-        feed: impl FnOnce(&mut PipeWriter) -> io::Result<()> + Send,
+        feed: impl FnOnce(PipeWriter) -> io::Result<()> + Send,
         output: Option<&Path>,
     ) -> Result<f64> {
-        let (stdin, mut feeder) = wide_pipe()?;
+        let (stdin, feeder) = wide_pipe()?;
         let mut program = self.command(&words::split(command))?;
         program.stdin(stdin).stdout(match output {
             Some(path) => File::create(path)?.into(),
@@ -85,7 +85,7 @@ impl<'a> Task<'a> {
         let program = Process::start(program)?;
 
         thread::scope(|scope| {
-            let fed = scope.spawn(move || feed(&mut feeder));
+            let fed = scope.spawn(move || feed(feeder));
             let ran = self.watch(command, program, output.is_some());
             // A broken pipe is only the symptom of a failure further on.
             match (fed.join().unwrap(), ran) {

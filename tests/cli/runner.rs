@@ -165,3 +165,16 @@ fn an_input_is_consumed_only_after_all_its_splits() {
     assert_eq!(parts(&sandbox), [lines]);
     assert_eq!(sandbox.list("in"), [""; 0]);
 }
+
+#[test]
+fn an_earlier_jobs_lines_are_shuffled_in_place_and_consumed_only_on_request() {
+    for (flag, left) in [("", 2), ("--consume-input", 1)] {
+        let sandbox = Sandbox::new();
+        sandbox
+            .write("in/part", "b\t1\na\t2\n")
+            .write("in/_report.json", "");
+        run_job(&sandbox, &format!("--mapper cat --reducer cat {flag}")).succeeds();
+        assert_eq!(parts(&sandbox), ["a\t2\nb\t1\n"]);
+        assert_eq!(sandbox.list("in").len(), left);
+    }
+}
