@@ -67,8 +67,8 @@ impl<'a> Refiner<'a> {
             // On a line, the distance itself is cheaper.
             independent: (uses(Bound::Independent) && !ground.is_line())
                 .then(|| Independent::new(ground, lines)),
-            small: Yield::of(bounds),
-            costly: Yield::of(bounds),
+            small: Yield::of(bounds, 3),
+            costly: Yield::of(bounds, 4),
             line: Line::of(ground),
             residual: Residual::default(),
             whole: Residual::default(),
@@ -193,7 +193,7 @@ fn run_bounds(refiner: &mut Refiner, left: &[f64], right: &[f64]) -> bool {
     let is_small = residual.size() <= SMALL_RESIDUAL;
     // With a single pile on either side, the distance costs less than any of these bounds.
     let is_forced = residual.give.len() <= 1 || residual.take.len() <= 1;
-    let run = !is_forced && (!is_small || refiner.small.is_worth_a_try(3));
+    let run = !is_forced && (!is_small || refiner.small.is_worth_a_try());
     let survives = 'chain: {
         if let Some(projected) = &mut refiner.projected
             && run
@@ -211,7 +211,7 @@ fn run_bounds(refiner: &mut Refiner, left: &[f64], right: &[f64]) -> bool {
         funnel.after_reduction += 1;
         if let Some(independent) = &mut refiner.independent
             && run
-            && (is_small || refiner.costly.is_worth_a_try(4))
+            && (is_small || refiner.costly.is_worth_a_try())
             && independent.exceeds(residual, *limit)
         {
             refiner.costly.pruned += u64::from(!is_small);
@@ -229,25 +229,29 @@ fn run_bounds(refiner: &mut Refiner, left: &[f64], right: &[f64]) -> bool {
 struct Yield {
     /// Only the default chain skips bounds that do not pay. Any other runs as it was chosen.
     may_skip: bool,
+    /// It pays while it prunes one in this many of those that it tries.
+    share: u64,
     seen: u64,
     tried: u64,
     pruned: u64,
 }
 
 impl Yield {
-    fn of(bounds: &[Bound]) -> Self {
+    fn of(bounds: &[Bound], share: u64) -> Self {
         Self {
             may_skip: bounds == Bound::FASTEST,
+            share,
             ..Self::default()
         }
     }
 
-    /// Yes while it prunes one in `share` of what it sees, and now and then in case that changes.
+    /// Yes while it pays, and now and then in case that changes.
     #[inline(always)]
-    fn is_worth_a_try(&mut self, share: u64) -> bool {
+    fn is_worth_a_try(&mut self) -> bool {
         self.seen += 1;
-        let is_worth =
-            !self.may_skip || share * self.pruned + 64 > self.tried || self.seen.is_multiple_of(32);
+        let is_worth = !self.may_skip
+            || self.share * self.pruned + 64 > self.tried
+            || self.seen.is_multiple_of(32);
         self.tried += u64::from(is_worth);
         is_worth
     }

@@ -3,6 +3,9 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+/// Places are changed this many at a time.
+const LANES: usize = 32;
+
 /// Sinks are the first nodes and sources come after them. An arc is stored at its lower end.
 #[derive(Debug, Default)]
 pub(super) struct Basis {
@@ -10,26 +13,38 @@ pub(super) struct Basis {
     pub flow: Vec<i64>,
     /// On a tree arc, a source's potential is the sink's plus the cost.
     pub potential: Vec<f64>,
-    /// The nodes, each followed by all those below it. The root is its own parent.
+    /// The nodes, each followed by all those below it. The root is its own parent. Pivots change
+    /// only the places, so call [`Self::list_in_order`] after them.
     pub order: Vec<u16>,
-    /// Where each node is in `order`.
+    /// Where each node is in that order, and `u16::MAX` for padding.
     place: Vec<u16>,
     /// The nodes in each one's subtree.
     size: Vec<u16>,
     paths: [Vec<u16>; 2],
-    moved: Vec<u16>,
+    stem: Vec<StemStep>,
+}
+
+/// How the places of a stem node's subtree change, but for those of the stem node below it.
+#[derive(Debug)]
+struct StemStep {
+    start: u16,
+    size: u16,
+    /// Of the subtree below. The places before it go behind it.
+    inner_start: u16,
+    inner_size: u16,
 }
 
 impl Basis {
     #[inline(always)]
     pub fn reset(&mut self, nodes: usize) {
-        if self.parent.len() < nodes {
-            self.parent.resize(nodes, 0);
-            self.flow.resize(nodes, 0);
-            self.potential.resize(nodes, 0.0);
+        let padded = nodes.next_multiple_of(LANES);
+        if self.parent.len() < padded {
+            self.parent.resize(padded, 0);
+            self.flow.resize(padded, 0);
+            self.potential.resize(padded, 0.0);
         }
-        // Whole vectors of places are shifted at once.
-        self.place.resize(nodes.next_multiple_of(16), 0);
+        self.place.clear();
+        self.place.resize(padded, u16::MAX);
         self.size.clear();
         self.size.resize(nodes, 1);
         self.order.clear();
@@ -38,8 +53,7 @@ impl Basis {
     /// Arranges an `order` in which each node comes before its parent.
     #[inline(always)]
     pub fn arrange(&mut self) {
-        std::mem::swap(&mut self.order, &mut self.moved);
-        let (&root, others) = self.moved.split_last().expect("a basis has a root");
+        let (&root, others) = self.order.split_last().expect("a basis has a root");
         // A place is counted from the parent's at first.
         for &node in others {
             let (node, parent) = (
@@ -50,12 +64,19 @@ impl Basis {
             self.size[parent] += self.size[node];
         }
         self.place[usize::from(root)] = 0;
-        self.order.clear();
-        self.order.resize(self.moved.len(), root);
         for &node in others.iter().rev() {
             let at = usize::from(node);
             self.place[at] += self.place[usize::from(self.parent[at])];
-            self.order[usize::from(self.place[at])] = node;
+        }
+        self.list_in_order();
+    }
+
+    #[inline(always)]
+    pub fn list_in_order(&mut self) {
+        for (node, &place) in (0..).zip(&self.place) {
+            if let Some(listed) = self.order.get_mut(usize::from(place)) {
+                *listed = node;
+            }
         }
     }
 
@@ -75,9 +96,8 @@ impl Basis {
             }
         }
         let (mut parent, mut flow) = ([sink, source][side], amount);
-        self.move_subtree(side, emptied, parent, [reduced_cost, -reduced_cost][side]);
+        let moved = self.move_subtree(side, emptied, parent, [reduced_cost, -reduced_cost][side]);
 
-        let moved = self.moved.len() as u16;
         for (this_side, path) in self.paths.iter().enumerate() {
             let gained = if this_side == side {
                 moved.wrapping_neg()
@@ -117,45 +137,60 @@ impl Basis {
     }
 
     #[inline(always)]
-    fn subtree(&self, node: u16) -> Range<usize> {
-        let start = usize::from(self.place[usize::from(node)]);
-        start..start + usize::from(self.size[usize::from(node)])
+    fn subtree(&self, node: u16) -> Range<u16> {
+        let start = self.place[usize::from(node)];
+        start..start + self.size[usize::from(node)]
     }
 
-    /// Puts what hangs from the emptied arc behind its new parent, and shifts its potentials.
+    /// Puts what hangs from the emptied arc behind its new parent, shifts its potentials, and counts
+    /// its nodes. A subtree is a range of places, so all that is a few comparisons of whole vectors.
     #[inline(always)]
-    fn move_subtree(&mut self, side: usize, emptied: usize, parent: u16, shift: f64) {
-        self.moved.clear();
-        let start = self.subtree(self.paths[side][0]).start;
-        let mut taken = start..start;
+    fn move_subtree(&mut self, side: usize, emptied: usize, parent: u16, shift: f64) -> u16 {
+        self.stem.clear();
+        let mut taken = 0..0;
         for &node in &self.paths[side][..=emptied] {
             let subtree = self.subtree(node);
-            self.moved
-                .extend_from_slice(&self.order[subtree.start..taken.start]);
-            self.moved
-                .extend_from_slice(&self.order[taken.end..subtree.end]);
+            self.stem.push(StemStep {
+                start: subtree.start,
+                size: subtree.end - subtree.start,
+                inner_start: taken.start,
+                inner_size: taken.end - taken.start,
+            });
             taken = subtree;
         }
 
-        let (behind, count) = (self.subtree(parent).start + 1, taken.len());
-        let (passed, to, start) = match behind <= taken.start {
-            true => (behind..taken.start, behind + count, behind),
-            false => (taken.end..behind, taken.start, behind - count),
+        let (behind, count) = (self.subtree(parent).start + 1, taken.end - taken.start);
+        let (passed, change, start) = match behind <= taken.start {
+            true => (behind..taken.start, count, behind),
+            false => (taken.end..behind, count.wrapping_neg(), behind - count),
         };
-        let (first, length) = (passed.start as u16, passed.len() as u16);
-        let change = (to as u16).wrapping_sub(first);
-        for place in &mut self.place {
-            *place = place.wrapping_add(if place.wrapping_sub(first) < length {
-                change
-            } else {
-                0
-            });
+        for places in self.place.as_chunks_mut::<LANES>().0 {
+            let (old, mut new) = (*places, [0; LANES]);
+            for lane in 0..LANES {
+                new[lane] = old[lane].wrapping_add(
+                    change & mask(old[lane], passed.start, passed.end - passed.start),
+                );
+            }
+            for step in self.stem.iter().rev() {
+                let to_start = start.wrapping_sub(step.start);
+                for lane in 0..LANES {
+                    let own = to_start
+                        .wrapping_add(step.inner_size & mask(old[lane], 0, step.inner_start));
+                    new[lane] ^= (new[lane] ^ old[lane].wrapping_add(own))
+                        & mask(old[lane], step.start, step.size);
+                }
+            }
+            *places = new;
         }
-        self.order.copy_within(passed, to);
-        self.order[start..][..count].copy_from_slice(&self.moved);
-        for (place, &node) in (start as u16..).zip(&self.moved) {
-            self.place[usize::from(node)] = place;
-            self.potential[usize::from(node)] += shift;
+        for (potential, &place) in self.potential.iter_mut().zip(&self.place) {
+            *potential += select_unpredictable(place.wrapping_sub(start) < count, shift, 0.0);
         }
+        count
     }
+}
+
+/// All bits, if the place is among the `size` from `start` on.
+#[inline(always)]
+fn mask(place: u16, start: u16, size: u16) -> u16 {
+    u16::from(place.wrapping_sub(start) < size).wrapping_neg()
 }

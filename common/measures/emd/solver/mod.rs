@@ -16,7 +16,7 @@ use std::array::from_fn;
 
 use basis::Basis;
 use multiversion::multiversion;
-use pricing::{FAR, Quad, cheapest, lowest, position_in, tagged};
+use pricing::{Aligned, FAR, Quad, cheapest, lowest, position_in, tagged};
 
 use super::ground::CostMatrix;
 use super::residual::{Piles, Residual};
@@ -57,7 +57,7 @@ impl Costs for CostMatrix {
 #[derive(Debug, Default)]
 pub struct Solver {
     /// Rounded costs: a row for each source, padded with `FAR` to `quads` vectors.
-    costs: Vec<Quad>,
+    costs: Aligned,
     quads: usize,
     /// The mass that each node has yet to send or receive while the first basis is built.
     unplaced: Vec<i64>,
@@ -130,7 +130,7 @@ impl Solver {
 
     #[inline(always)]
     fn row(&self, source: usize) -> &[Quad] {
-        &self.costs[source * self.quads..][..self.quads]
+        &self.costs.quads()[source * self.quads..][..self.quads]
     }
 
     #[inline(always)]
@@ -189,6 +189,7 @@ fn optimise<C: Costs>(solver: &mut Solver, costs: &C, problem: &Residual, limit:
     solver.start(costs, problem);
     while solver.price_all(problem) <= limit {
         if !solver.improve(2 + problem.give.len() / 4) {
+            solver.basis.list_in_order();
             return true;
         }
     }

@@ -1,6 +1,9 @@
 //! Minima over rows of costs, written so that they compile to vector instructions.
 
 use std::array::from_fn;
+use std::ops::Range;
+
+use wide::f64x2;
 
 use crate::base::lanes::{smaller, whole};
 use crate::records::histogram::MAX_BINS;
@@ -14,6 +17,36 @@ pub(super) const FAR: f64 = 1e200;
 const LONG_ROW: usize = 48;
 
 const TAG: u64 = MAX_BINS as u64 - 1;
+
+/// Quads that start a cache line, so that no load of eight costs takes two lines.
+#[derive(Debug, Default)]
+pub(super) struct Aligned {
+    numbers: Vec<f64>,
+    used: Range<usize>,
+}
+
+impl Aligned {
+    #[inline(always)]
+    pub fn resized(&mut self, quads: usize) -> &mut [Quad] {
+        self.numbers
+            .resize(self.numbers.len().max(4 * quads + 8), 0.0);
+        let start = self.numbers.as_ptr().align_offset(64);
+        self.used = start..start + 4 * quads;
+        self.numbers[self.used.clone()].as_chunks_mut().0
+    }
+
+    #[inline(always)]
+    pub fn quads(&self) -> &[Quad] {
+        self.numbers[self.used.clone()].as_chunks().0
+    }
+}
+
+/// The quads of a row of this many costs. A long one has whole vectors of eight.
+#[inline(always)]
+pub(super) fn quads_for(costs: usize) -> usize {
+    let quads = costs.div_ceil(4);
+    quads + usize::from(4 * quads > LONG_ROW) * (quads % 2)
+}
 
 /// Puts a position in a value's last bits, so that a plain minimum also finds where it was.
 /// The sign survives, and zero stays non-negative.
@@ -38,26 +71,22 @@ fn smallest(quad: Quad) -> f64 {
 fn least(costs: &[Quad], potentials: &[Quad], value: impl Fn(f64, f64, usize) -> f64) -> f64 {
     let (costs, potentials) = (costs.as_flattened(), potentials.as_flattened());
     if costs.len() < LONG_ROW {
-        return smallest(least_in_lanes(costs, potentials, 0, &value));
+        return smallest(least_in_lanes(costs, potentials, &value));
     }
-    // The last quad may be left over.
-    let last = costs.len() - 4;
-    let wide: [f64; 8] = whole(least_in_lanes(costs, potentials, 0, &value));
-    let rest: Quad = least_in_lanes(&costs[last..], &potentials[last..], last, &value);
-    smallest(from_fn(|lane| {
-        smaller(smaller(wide[lane], wide[lane + 4]), rest[lane])
-    }))
+    let lanes: [f64; 8] = whole(least_in_lanes(costs, potentials, &value));
+    let [a, b, c, d] = from_fn(|at| f64x2::from(lanes.as_chunks().0[at]));
+    let [even, odd] = a.fast_min(b).fast_min(c.fast_min(d)).to_array();
+    smaller(even, odd)
 }
 
 #[inline(always)]
 fn least_in_lanes<const LANES: usize>(
     costs: &[f64],
     potentials: &[f64],
-    first_position: usize,
     value: impl Fn(f64, f64, usize) -> f64,
 ) -> [f64; LANES] {
     let mut best = [f64::INFINITY; LANES];
-    let mut positions: [usize; LANES] = from_fn(|lane| first_position + lane);
+    let mut positions: [usize; LANES] = from_fn(|lane| lane);
     let (costs, potentials) = (
         costs.as_chunks::<LANES>().0,
         potentials.as_chunks::<LANES>().0,

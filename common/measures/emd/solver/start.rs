@@ -1,6 +1,6 @@
 //! The solver's start: the problem in exact numbers, and a good first basis.
 
-use super::pricing::{FAR, cheapest, position_in};
+use super::pricing::{FAR, cheapest, position_in, quads_for};
 use super::{CRUMB_BITS, Costs, Solver};
 use crate::base::lanes::{larger, whole};
 use crate::measures::emd::residual::Residual;
@@ -21,10 +21,11 @@ impl Solver {
 
     #[inline(always)]
     fn load_costs(&mut self, costs: &impl Costs, Residual { give, take }: &Residual) {
-        self.quads = take.len().div_ceil(4);
-        self.costs.resize(give.len() * self.quads, [0.0; 4]);
-        let mut largest = [0.0; 4];
-        for (row, &from) in self.costs.chunks_exact_mut(self.quads).zip(&give.bins) {
+        self.quads = quads_for(take.len());
+        let (rows, mut largest) = (self.costs.resized(give.len() * self.quads), [0.0; 4]);
+        for (row, &from) in rows.chunks_exact_mut(self.quads).zip(&give.bins) {
+            let (row, padding) = row.split_at_mut(take.len().div_ceil(4));
+            padding.fill([0.0; 4]);
             costs.load_row(from.into(), &take.bins, row);
             for quad in row {
                 largest = std::array::from_fn(|lane| larger(largest[lane], quad[lane]));
@@ -32,7 +33,7 @@ impl Solver {
         }
         // Adding and removing 2^10 times the next power of two leaves 42 bits.
         let rounder = 2048.0 * power_of_two_below(whole(largest).into_iter().fold(0.0, f64::max));
-        for quad in &mut self.costs {
+        for quad in rows {
             *quad = std::array::from_fn(|lane| (quad[lane] + rounder) - rounder);
         }
     }
@@ -60,7 +61,10 @@ impl Solver {
     #[inline(always)]
     fn favour_outliers(&mut self, Residual { give, take }: &Residual, moved: f64) {
         let (sinks, sources) = self.basis.potential.split_at_mut(4 * self.quads);
-        let (rows, scale) = (self.costs.chunks_exact(self.quads), OUTLIER_WEIGHT / moved);
+        let (rows, scale) = (
+            self.costs.quads().chunks_exact(self.quads),
+            OUTLIER_WEIGHT / moved,
+        );
         sinks.fill(0.0);
         for ((row, mass), own) in rows.zip(&give.masses).zip(sources) {
             let (row, weight) = (row.as_flattened(), scale * mass);
@@ -89,7 +93,7 @@ impl Solver {
         // A full sink is hidden by its potential. Padding stays hidden for good.
         self.basis.potential[sinks..first_source].fill(FAR);
         self.offers.clear();
-        self.offers.resize(sources.div_ceil(4), [FAR; 4]);
+        self.offers.resize(quads_for(sources), [FAR; 4]);
         for source in 0..sources {
             self.renew_offer(source);
         }
