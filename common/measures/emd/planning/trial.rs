@@ -5,6 +5,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Samples;
+use crate::base::sample::mix;
 use crate::measures::emd::index::Block;
 use crate::measures::emd::metric_space::{Keys, MetricSpace, Refine};
 use crate::measures::emd::settings::Bound;
@@ -13,10 +14,17 @@ use crate::measures::emd::settings::Bound;
 const SHARE_OF_JOIN: f64 = 1.0 / 50.0;
 const PAIRS_PER_REDUCER: usize = 500;
 
-/// It never stops before the first of these, in nanoseconds, and always at either of the others.
+/// It never stops before the first of these, in nanoseconds. Beyond the second, it goes on only while it
+/// is within that share and has too few probes for each reducer, and never beyond the third.
 const LEAST_WORK: f64 = 4e6;
-const MOST_WORK: f64 = 5e8;
+const USUAL_WORK: f64 = 5e8;
+const MOST_WORK: f64 = 5e9;
+const PROBES_PER_REDUCER: usize = 128;
+
+/// Beyond this many pairs, it weighs only every second candidate. A few probes with all their pairs would
+/// show their own surroundings and not the rest.
 const MOST_PAIRS: usize = 200_000;
+const CANDIDATE_WORK: f64 = 10.0;
 
 /// Of n pairs that pass the bounds, the root of this times n are solved, to see how many match.
 const SOLVES_SQUARED_PER_PAIR: u64 = 50;
@@ -34,6 +42,12 @@ pub struct TrialPair {
     pub probe: u32,
     pub member: u32,
     pub work: f32,
+}
+
+impl TrialPair {
+    fn is_kept([probe, member]: [u32; 2], one_in: u64) -> bool {
+        mix(u64::from(probe) << 32 | u64::from(member)) & (one_in - 1) == 0
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -69,6 +83,7 @@ impl Trial {
         };
         let (mut probed, mut work, mut solve_work) = (0, 0.0, 0.0);
         let (mut passed, mut solved, mut matched) = (0u64, 0u64, 0u64);
+        let mut one_in = 1;
 
         while probed < samples.probes().drawn.len() {
             let chunk = 1 + probed / 2;
@@ -86,16 +101,20 @@ impl Trial {
                     if samples.is_self_join() && probe.tag >= member.tag {
                         return Ok(());
                     }
+                    if !TrialPair::is_kept([*probe.tag, *member.tag], one_in) {
+                        work += CANDIDATE_WORK;
+                        return Ok(());
+                    }
                     let before = *refiner.funnel();
                     let passes = refiner.survives_bounds(probe.record, member.record);
                     let spent = refiner.pair_work(&before);
                     trial.weighed.push(TrialPair {
                         probe: *probe.tag,
                         member: *member.tag,
-                        work: spent as f32,
+                        work: spent as f32 * one_in as f32,
                     });
                     work += spent;
-                    passed += u64::from(passes);
+                    passed += one_in * u64::from(passes);
                     // Every pair at first, then ever fewer, so that the solves spread over all probes.
                     let is_due = passed * SOLVES_SQUARED_PER_PAIR >= solved * solved;
                     if passes && is_due && solve_work < LEAST_WORK + work / 4.0 {
@@ -108,10 +127,20 @@ impl Trial {
             )?;
             trial.probed = probed;
             trial.scale = samples.pairs_in_join() / samples.pairs_of_first(probed).max(1.0);
-            let is_enough = work > LEAST_WORK.max(trial.total_work(samples) * SHARE_OF_JOIN)
-                && trial.weighed.len() > PAIRS_PER_REDUCER * reducers;
-            if is_enough || work > MOST_WORK || trial.weighed.len() > MOST_PAIRS {
+            let has_its_share = work > LEAST_WORK.max(trial.total_work(samples) * SHARE_OF_JOIN);
+            let is_long = work > USUAL_WORK || trial.weighed.len() > MOST_PAIRS || one_in > 1;
+            if (has_its_share && trial.weighed.len() > PAIRS_PER_REDUCER * reducers)
+                || (is_long && (has_its_share || probed >= PROBES_PER_REDUCER * reducers))
+                || work > MOST_WORK
+            {
                 break;
+            }
+            while trial.weighed.len() > MOST_PAIRS {
+                one_in *= 2;
+                trial.weighed.retain_mut(|pair| {
+                    pair.work *= 2.0;
+                    TrialPair::is_kept([pair.probe, pair.member], one_in)
+                });
             }
         }
         trial.pairs =
