@@ -5,7 +5,7 @@ use clap::Subcommand;
 use simjoin::measures::emd::jobs::domain::Domain;
 use simjoin::measures::emd::jobs::{Context, LAYOUT_FILE, ROUTES_FILE, summaries};
 use simjoin::measures::emd::metric_space::MetricSpace;
-use simjoin::measures::emd::planning::{plan_layout, plan_routes};
+use simjoin::measures::emd::planning::{Forecast, plan_layout, plan_routes};
 use simjoin::streaming::codec;
 use simjoin::with_emd_context;
 
@@ -17,8 +17,9 @@ const FORECAST_FILE: &str = "forecast.bin";
 pub enum Step {
     /// Choose the dual keys and the cells from the sample; print what the join seeks: `pairs` or `nearest`
     Cells,
-    /// Share the cells among reducers, and print how many there are
-    Group { cells: String },
+    /// Share the cells among reducers, and print how many there are. Without the dataset of their
+    /// summaries, print `summaries` instead, unless the sample holds every record
+    Group { cells: Option<String> },
 }
 
 pub fn run(step: Step) -> Result<()> {
@@ -51,8 +52,16 @@ fn run_in(mut context: Context<impl MetricSpace>, step: Step) -> Result<()> {
         }
         Step::Group { cells } => {
             let Context { plan, space, room } = &context;
-            let (layout, forecast) = (codec::load(LAYOUT_FILE)?, codec::load(FORECAST_FILE)?);
-            let cells = summaries::read(&context, &mut fetched(&[cells])?)?;
+            let (layout, forecast): (_, Forecast) =
+                (codec::load(LAYOUT_FILE)?, codec::load(FORECAST_FILE)?);
+            let cells = match (cells, forecast.all_members()) {
+                (Some(cells), _) => summaries::read(&context, &mut fetched(&[cells])?)?,
+                (None, Some(members)) => summaries::of_whole_sample(&context, &layout, members)?,
+                (None, None) => {
+                    println!("summaries");
+                    return Ok(());
+                }
+            };
             let routes = plan_routes(
                 space,
                 &layout,

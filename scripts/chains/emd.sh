@@ -25,13 +25,18 @@ seek_nearest() {
     --reducer 'simjoin-refine-reduce --pass far' --reducers "$reducers"
 }
 
-find_pairs() {
-  local cells=cells$1 reducers sought
-  plan_into sought cells
+summarise_cells() {
   job "$cells" 'sorting them into cells' "${from_records[@]}" --file ground.bin --file layout.bin \
     --mapper simjoin-cells-map --combiner 'simjoin-cells-reduce --combine' --reducer simjoin-cells-reduce
   engine_fetch "$cells"
   plan_into reducers group "$cells"
+}
+
+find_pairs() {
+  local cells=cells$1 reducers sought
+  plan_into sought cells
+  plan_into reducers group
+  when "$reducers" summaries summarise_cells
   either "$sought" nearest seek_nearest seek_pairs
 }
 

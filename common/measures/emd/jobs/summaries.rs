@@ -1,5 +1,7 @@
 //! Job 2: each non-empty cell's count, error ranges and key ranges.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, ensure};
 use foldhash::HashMap;
 use serde_bytes::Bytes;
@@ -8,6 +10,7 @@ use super::Context;
 use crate::base::wording::with_commas;
 use crate::measures::emd::cells::{CellLayout, CellSummary, Locator, MAX_CELLS, SummarisedCell};
 use crate::measures::emd::metric_space::MetricSpace;
+use crate::measures::emd::planning::PayloadSample;
 use crate::records::{BATCH, Record};
 use crate::streaming::{Kind, Reader, Writer, heartbeat};
 
@@ -67,6 +70,26 @@ pub fn reduce(input: &mut Reader, output: &mut Writer) -> Result<()> {
     Ok(())
 }
 
+/// What the job would find, if the sample holds every member.
+pub fn of_whole_sample<S: MetricSpace>(
+    context: &Context<S>,
+    layout: &CellLayout<S::Keys>,
+    members: &PayloadSample,
+) -> Result<Vec<SummarisedCell>> {
+    let mut locator = Locator::new(&context.space, layout);
+    let mut cells: BTreeMap<u64, CellSummary> = BTreeMap::new();
+    for packed in members.views() {
+        let count = cells.len();
+        let summary = cells.entry(locator.locate(packed)).or_default();
+        locator.add_to(summary, context.room.charge(packed.len()));
+        check_count(context, count, summary)?;
+    }
+    let cells = cells.into_iter();
+    Ok(cells
+        .map(|(number, summary)| SummarisedCell { number, summary })
+        .collect())
+}
+
 /// Reads the job's output: the cells by rising number.
 pub fn read(
     context: &Context<impl MetricSpace>,
@@ -74,22 +97,31 @@ pub fn read(
 ) -> Result<Vec<SummarisedCell>> {
     let mut cells: Vec<SummarisedCell> = Vec::new();
     while let Some(cell) = input.next_value(CELL)? {
-        // Planning holds a summary and its envelope.
-        let limit = MAX_CELLS.min(context.room.half_bytes() / cell.summary.held_bytes());
-        ensure!(
-            cells.len() < limit,
-            "the records fill more than {} cells, the limit {}: lower --cells or --projections",
-            with_commas(limit as u64),
-            if limit == MAX_CELLS {
-                "of any join"
-            } else {
-                "at this --memory"
-            }
-        );
+        check_count(context, cells.len(), &cell.summary)?;
         cells.push(cell);
     }
     cells.sort_by_key(|cell| cell.number);
     Ok(cells)
+}
+
+fn check_count(
+    context: &Context<impl MetricSpace>,
+    earlier_cells: usize,
+    summary: &CellSummary,
+) -> Result<()> {
+    // Planning holds a summary and its envelope.
+    let limit = MAX_CELLS.min(context.room.half_bytes() / summary.held_bytes());
+    ensure!(
+        earlier_cells < limit,
+        "the records fill more than {} cells, the limit {}: lower --cells or --projections",
+        with_commas(limit as u64),
+        if limit == MAX_CELLS {
+            "of any join"
+        } else {
+            "at this --memory"
+        }
+    );
+    Ok(())
 }
 
 fn write(cell: &SummarisedCell, output: &mut Writer) -> Result<()> {

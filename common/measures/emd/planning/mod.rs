@@ -45,6 +45,13 @@ pub struct Forecast {
     pub seeks_nearest: bool,
 }
 
+impl Forecast {
+    /// The members, if the sample holds them all.
+    pub fn all_members(&self) -> Option<&PayloadSample> {
+        Some(&self.samples.members).filter(|members| members.drawn.len() as u64 == members.records)
+    }
+}
+
 /// How many reducers to prepare for, before the work is known.
 pub fn likely_reducers(resources: &Resources) -> usize {
     resources.likely_reducers().unwrap_or(64)
