@@ -77,7 +77,7 @@ fn after_labels(line: &[u8]) -> Result<&[u8]> {
 /// The entry that `text` starts with, and its length.
 #[inline]
 fn parse_entry(text: &[u8]) -> Option<(Entry, usize)> {
-    let (mut feature, mut digits) = (0u64, 0);
+    let (mut feature, mut digits) = text.first_chunk().map_or((0, 0), leading_digits);
     while let digit @ b'0'..=b'9' = *text.get(digits)? {
         feature = feature
             .checked_mul(10)?
@@ -97,6 +97,23 @@ fn parse_entry(text: &[u8]) -> Option<(Entry, usize)> {
     weight
         .is_finite()
         .then_some((Entry { feature, weight }, digits + 1 + length))
+}
+
+/// The number that up to seven digits at the start make, and how many they are. It takes no branch on that.
+#[inline]
+fn leading_digits(bytes: &[u8; 8]) -> (u64, usize) {
+    const EACH: u64 = u64::MAX / 255;
+    let values = u64::from_le_bytes(*bytes) ^ (EACH * u64::from(b'0'));
+    let others = (values.wrapping_add(EACH * (128 - 10)) | values) & (EACH * 128);
+    let digits = (others.trailing_zeros() / 8).min(7);
+    // Neighbours are joined into two digits, then four, then eight.
+    let ones = values << 8 << (56 - 8 * digits);
+    let twos = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+    (
+        (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff,
+        digits as usize,
+    )
 }
 
 #[cold]
@@ -157,6 +174,20 @@ mod tests {
             assert_eq!(entries(line), [(0, 0.6), (7, 0.8)], "{line}");
         }
         assert_eq!(entries("1 9223372036854775807:-2"), [(MAX_FEATURE, -1.0)]);
+    }
+
+    #[test]
+    fn an_index_may_have_any_number_of_digits() {
+        for index in (0..19).flat_map(|digits| {
+            [
+                10u64.pow(digits) - 1,
+                1_234_567_890_123_456_789 / 10u64.pow(digits),
+            ]
+        }) {
+            for value in ["1", "1.000000"] {
+                assert_eq!(entries(&format!("0 {index}:{value}")), [(index, 1.0)]);
+            }
+        }
     }
 
     #[test]

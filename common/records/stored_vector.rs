@@ -71,6 +71,14 @@ impl<'a> StoredVector<'a> {
         vector
     }
 
+    /// Lends it as a sparse vector of length 1.
+    pub fn with_packed<R>(self, borrow: impl FnOnce(PackedVector) -> R) -> R {
+        match self {
+            Self::Sparse(packed) => borrow(packed),
+            Self::Dense(_) => self.unpack().with_packed(borrow),
+        }
+    }
+
     /// Appends bytes that are equal for equal vectors.
     ///
     /// Weights are rounded to 42 bits, since scaling `1, 2` and `0.1, 0.2` to length 1 may give

@@ -39,6 +39,21 @@ impl Vector {
 
     /// Sorts finite entries, adds up repeated features, drops zeros and scales to length 1.
     pub fn normalize(&mut self) -> Result<()> {
+        // Most vectors need only scaling, which one pass shows.
+        let (mut squares, mut next_feature, mut is_plain) = (Sum::default(), 0, true);
+        for &Entry { feature, weight } in &self.entries {
+            is_plain &= (feature >= next_feature) & (1e-100..1e100).contains(&weight.abs());
+            next_feature = feature.saturating_add(1);
+            squares.add(weight * weight);
+        }
+        if is_plain {
+            let length = squares.value().sqrt();
+            self.entries
+                .iter_mut()
+                .for_each(|entry| entry.weight /= length);
+            return Ok(());
+        }
+
         let entries = &mut self.entries;
         if !entries.is_sorted_by(|a, b| a.feature < b.feature) {
             entries.sort_by_key(|entry| entry.feature);
@@ -67,6 +82,30 @@ impl Vector {
             is_kept
         });
         Ok(())
+    }
+
+    /// Lends it in its form on the wire.
+    pub fn with_packed<R>(&self, borrow: impl FnOnce(PackedVector) -> R) -> R {
+        let bits = self
+            .entries
+            .iter()
+            .fold(1, |bits, entry| bits | entry.feature)
+            .ilog2()
+            + 1;
+        let width = bits.div_ceil(8) as usize;
+        let length = 1 + self.entries.len() * (width + 8);
+        let (mut small, mut large) = ([0; 512], Vec::new());
+        let packed = small.get_mut(..length).unwrap_or_else(|| {
+            large.resize(length, 0);
+            &mut large
+        });
+        packed[0] = width as u8;
+        for (bytes, entry) in packed[1..].chunks_exact_mut(width + 8).zip(&self.entries) {
+            // The weight overwrites the feature's unused high bytes.
+            *bytes.first_chunk_mut().expect("over 8 bytes") = entry.feature.to_le_bytes();
+            *bytes.last_chunk_mut().expect("over 8 bytes") = entry.weight.to_le_bytes();
+        }
+        borrow(PackedVector(packed))
     }
 
     pub fn weights(&self) -> impl DoubleEndedIterator<Item = f64> + ExactSizeIterator {
@@ -122,12 +161,21 @@ impl<'a> PackedVector<'a> {
 
     #[inline]
     pub fn entries(self) -> impl ExactSizeIterator<Item = Entry> + DoubleEndedIterator + 'a {
-        let width = usize::from(self.0[0]);
-        let mask = u64::MAX >> (64 - 8 * width);
-        self.0[1..].chunks_exact(width + 8).map(move |bytes| Entry {
-            feature: u64::from_le_bytes(*bytes.first_chunk().expect("over 8 bytes")) & mask,
-            weight: f64::from_le_bytes(*bytes.last_chunk().expect("over 8 bytes")),
-        })
+        let stride = self.stride();
+        (self.0[1..].chunks_exact(stride)).map(move |bytes| entry_in(bytes, stride))
+    }
+
+    /// The entry in this place, if it has so many.
+    #[inline]
+    pub fn get(self, place: usize) -> Option<Entry> {
+        let stride = self.stride();
+        let bytes = self.0.get(1 + place * stride..1 + (place + 1) * stride)?;
+        Some(entry_in(bytes, stride))
+    }
+
+    #[inline]
+    fn stride(self) -> usize {
+        usize::from(self.0[0]) + 8
     }
 
     pub fn unpack_into(self, vector: &mut Vector) {
@@ -142,28 +190,18 @@ impl<'a> PackedVector<'a> {
     }
 }
 
+#[inline(always)]
+fn entry_in(bytes: &[u8], stride: usize) -> Entry {
+    let mask = u64::MAX >> (128 - 8 * stride);
+    Entry {
+        feature: u64::from_le_bytes(*bytes.first_chunk().expect("over 8 bytes")) & mask,
+        weight: f64::from_le_bytes(*bytes.last_chunk().expect("over 8 bytes")),
+    }
+}
+
 impl Serialize for Vector {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let bits = self
-            .entries
-            .iter()
-            .fold(1, |bits, entry| bits | entry.feature)
-            .ilog2()
-            + 1;
-        let width = bits.div_ceil(8) as usize;
-        let length = 1 + self.entries.len() * (width + 8);
-        let (mut small, mut large) = ([0; 512], Vec::new());
-        let packed = small.get_mut(..length).unwrap_or_else(|| {
-            large.resize(length, 0);
-            &mut large
-        });
-        packed[0] = width as u8;
-        for (bytes, entry) in packed[1..].chunks_exact_mut(width + 8).zip(&self.entries) {
-            // The weight overwrites the feature's unused high bytes.
-            *bytes.first_chunk_mut().expect("over 8 bytes") = entry.feature.to_le_bytes();
-            *bytes.last_chunk_mut().expect("over 8 bytes") = entry.weight.to_le_bytes();
-        }
-        serializer.serialize_bytes(packed)
+        self.with_packed(|packed| packed.serialize(serializer))
     }
 }
 
