@@ -12,6 +12,7 @@ mod resources;
 pub mod sample;
 pub mod short_sort;
 pub mod sum;
+pub mod threads;
 pub mod wording;
 
 pub use resources::{MOST_SLOTS, Resources};

@@ -16,6 +16,12 @@ pub fn prefetch<T>(values: &[T]) {
     prefetch_line(start.wrapping_add(bytes.saturating_sub(1)));
 }
 
+/// Only its first cache line.
+#[inline(always)]
+pub fn prefetch_one<T>(value: &T) {
+    prefetch_line(std::ptr::from_ref(value).cast());
+}
+
 #[inline(always)]
 fn prefetch_line(_address: *const i8) {
     #[cfg(target_arch = "x86_64")]

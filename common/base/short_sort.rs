@@ -11,12 +11,13 @@ const LANES: usize = 16;
 /// Sorts `values` by keys that all differ.
 #[inline]
 pub fn sort_by_distinct_key<T: Copy>(values: &mut Vec<T>, key: impl Fn(&T) -> u64) {
-    let (length, mut keys, mut all_bits) = (values.len(), [i32::MAX; LONGEST], 0);
+    // One key may be too large for a lane, as a text's private feature often is.
+    let (length, mut keys, mut large_keys) = (values.len(), [i32::MAX; LONGEST], 0);
     for (small, value) in keys.iter_mut().zip(values.iter()) {
-        *small = key(value) as i32;
-        all_bits |= key(value);
+        *small = key(value).min(i32::MAX as u64) as i32;
+        large_keys += usize::from(*small == i32::MAX);
     }
-    if length > LONGEST || all_bits > i32::MAX as u64 {
+    if length > LONGEST || large_keys > 1 {
         return values.sort_unstable_by_key(key);
     }
     // A value's place is the number of smaller keys.
@@ -48,7 +49,10 @@ pub fn sort_by_distinct_key<T: Copy>(values: &mut Vec<T>, key: impl Fn(&T) -> u6
 #[test]
 fn it_sorts_as_the_library_does() {
     let mut random = fastrand::Rng::with_seed(1);
-    for (length, last) in itertools::iproduct!(0..140, [500, i32::MAX as u64, 1 << 31, u64::MAX]) {
+    for (length, last) in itertools::iproduct!(
+        0..140,
+        [500, i32::MAX as u64, 1 << 31, (1 << 31) + 2, u64::MAX]
+    ) {
         let expected = Vec::from_iter((0..length).rev().map(|step| last - 3 * step));
         let mut values = expected.clone();
         random.shuffle(&mut values);

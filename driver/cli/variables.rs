@@ -71,6 +71,8 @@ fn add_input(variables: &mut Assignments, input: &InputSettings, routes: &[Route
     variables.set_flag("input_seeks_left_terms", input.seeks_left_terms());
     // Vectors are yet to be made of features with names, as in texts and triples.
     variables.set_flag("input_has_terms", input.has_terms());
+    // --within.
+    variables.set_flag("input_is_confined", input.within.is_some());
     // The first jobs keep the records as they were typed.
     variables.set_flag("input_keeps_originals", input.keeps_originals());
     // What progress lines call each side.

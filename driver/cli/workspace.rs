@@ -2,7 +2,7 @@
 
 use std::env;
 use std::fs::{self, DirBuilder, File, Permissions};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
@@ -53,31 +53,33 @@ impl Workspace {
         let prepare =
             |cluster: &Cluster| cluster.prepare(call, &scratch, &programs, run.as_deref());
         let cluster_run = call.cluster.as_ref().map(prepare).transpose()?;
-        let Some((_, run)) = local_work_dir.zip(run) else {
-            return Ok(Self {
-                data: scratch.join("data"),
-                scratch,
-                programs,
-                cluster_run,
-                _data_lock: None,
-            });
-        };
-        let data = parent.join(run);
-        DirBuilder::new()
-            .recursive(true)
-            .mode(PRIVATE)
-            .create(&data)?;
-        let lock = File::open(&data)?;
-        lock.try_lock()
-            .map_err(|_| anyhow!("the same run is already at work in {}", data.display()))?;
+        let (mut data, mut data_lock) = (scratch.join("data"), None);
+        if let Some((_, run)) = local_work_dir.zip(run) {
+            data = parent.join(run);
+            data_lock = Some(create_locked(&data)?);
+        }
+        if cluster_run.is_none() {
+            symlink(&data, scratch.join("fetched"))?;
+        }
         Ok(Self {
             scratch,
             data,
             programs,
             cluster_run,
-            _data_lock: Some(lock),
+            _data_lock: data_lock,
         })
     }
+}
+
+fn create_locked(folder: &Path) -> Result<File> {
+    DirBuilder::new()
+        .recursive(true)
+        .mode(PRIVATE)
+        .create(folder)?;
+    let lock = File::open(folder)?;
+    lock.try_lock()
+        .map_err(|_| anyhow!("the same run is already at work in {}", folder.display()))?;
+    Ok(lock)
 }
 
 /// Another input, option or build means another folder in `--work-dir`, so nothing stale is read.
@@ -99,7 +101,7 @@ fn create_scratch(parent: &Path) -> Result<PathBuf> {
         .permissions(Permissions::from_mode(PRIVATE));
     let scratch = builder.tempdir_in(parent)?.keep();
     interrupt::remove_at_exit(scratch.clone());
-    for folder in ["data", "fetched", "reports"] {
+    for folder in ["data", "reports"] {
         fs::create_dir(scratch.join(folder))?;
     }
     scripts::unpack(&scratch)?;

@@ -16,60 +16,65 @@ use crate::datasets::fetched;
 
 #[derive(Subcommand)]
 pub enum Step {
-    /// Choose the kernel and the segments; print `tiles`, or `pilots` if those are needed, or else
-    /// as `route` does
+    /// Choose the kernel; print how many reducers its tiles take, or `pilots` for segments
     Partition { vectors: Vec<String> },
-    /// Print how many reducers the tiles take
-    Tiles,
-    /// Share the segments among reducers; print how many
+    /// Share the segments among reducers, and print how many; or print `tiles` if those are better after all
     Route { pilots: String },
+    /// Cut those tiles, and print how many there are
+    Tiles,
 }
 
 pub fn run(step: Step) -> Result<()> {
+    let plan = CosinePlan::load()?;
     match step {
-        Step::Partition { vectors } => partition(&vectors)?,
-        Step::Tiles => println!("{}", TileLayout::load()?.tiles.len()),
+        Step::Partition { vectors } => partition(plan, &vectors),
         Step::Route { pilots } => {
-            let (plan, mut layout) = (CosinePlan::load()?, SegmentLayout::load()?);
-            let profile = Profile::read(&plan, &mut fetched(&["features"])?)?;
-            let pilots = fetched(&[pilots])?.next_value(PILOT_INDEX)?;
-            planning::route(&plan, &profile, &mut layout, pilots)?;
-            save(&layout)?;
+            let mut layout = SegmentLayout::load()?;
+            if let Some(pilots) = fetched(&[pilots])?.next_value(PILOT_INDEX)?
+                && planning::route(&plan, &profile(&plan)?, &mut layout, pilots)?
+            {
+                println!("{}", layout.tasks.reducers);
+                return codec::save(LAYOUT_FILE, &layout);
+            }
+            println!("tiles");
+            Ok(())
         }
+        Step::Tiles => save(&planning::indexed_tiles(&plan, profile(&plan)?)),
     }
-    Ok(())
 }
 
-fn partition(vectors: &[String]) -> Result<()> {
-    let (mut plan, rows) = (CosinePlan::load()?, Rows::load()?);
+fn partition(mut plan: CosinePlan, vectors: &[String]) -> Result<()> {
+    let rows = Rows::load()?;
     plan.step_down(&rows)?;
     if plan.measure.has_chosen_segments() {
         plan.sides.shuffle_both()?;
     }
-    let mut features = fetched(&["features"])?;
-    let tiles = if planning::is_dense(&JobReport::load("features")?) {
-        let sides = features.next_value(SIDES)?;
-        TileLayout::dense(&plan, sides.context("the vectors were not sampled")?)?
+    if planning::is_dense(&JobReport::load("features")?) {
+        let sides = fetched(&["features"])?.next_value(SIDES)?;
+        return save(&TileLayout::dense(
+            &plan,
+            sides.context("the vectors were not sampled")?,
+        )?);
+    }
+    let profile = profile(&plan)?;
+    plan.join.note_estimate(profile.pairs, profile.records());
+    if let Some(tiles) = planning::by_value(&plan, &profile) {
+        save(&tiles)
+    } else if let Some(tiles) = planning::accumulation(&plan, &profile)? {
+        save(&tiles)
+    } else if let Some(layout) = planning::partition(&plan, &profile, &rows, || fetched(vectors))? {
+        println!("pilots");
+        codec::save(LAYOUT_FILE, &layout)
     } else {
-        let mut profile = Profile::read(&plan, &mut features)?;
-        plan.join.note_estimate(profile.pairs, profile.records());
-        if let Some(tiles) = planning::by_value(&plan, &profile) {
-            tiles
-        } else if let Some(tiles) = planning::accumulation(&plan, &profile)? {
-            tiles
-        } else {
-            let vectors = || fetched(vectors);
-            return save(&planning::partition(&plan, &mut profile, &rows, vectors)?);
-        }
-    };
-    println!("tiles");
-    codec::save(TILES_FILE, &tiles)
+        save(&planning::indexed_tiles(&plan, profile))
+    }
 }
 
-fn save(layout: &SegmentLayout) -> Result<()> {
-    match layout.tasks.reducers {
-        0 => println!("pilots"),
-        reducers => println!("{reducers}"),
-    }
-    codec::save(LAYOUT_FILE, layout)
+fn profile(plan: &CosinePlan) -> Result<Profile> {
+    Profile::read(plan, &mut fetched(&["features"])?)
+}
+
+fn save(layout: &TileLayout) -> Result<()> {
+    println!("{}", layout.tiles.len());
+    codec::save(TILES_FILE, layout)
 }

@@ -1,4 +1,4 @@
-# The cosine join: Koh and Peng's maximum-dimension partitioning, or tiles where an index would not pay.
+# The cosine join: Koh and Peng's maximum-dimension partitioning, or tiles where its pilots would not pay.
 # shellcheck shell=bash disable=SC2154
 
 source scripts/chains/common.sh
@@ -18,30 +18,37 @@ if [[ $run_partition != sampled ]]; then
   for dataset in $joined_left $joined_right; do engine_fetch "$dataset"; done
 fi
 
-route_by_pilots() {
+join_by_pilots() {
   job "$pilots" 'finding which parts can match' "${from_records[@]}" --file rows.bin --file layout.bin --mapper simjoin-pilots-map \
     --combiner simjoin-pilots-combine --reducer simjoin-prune-reduce
   engine_fetch "$pilots"
   plan_into reducers route "$pilots"
+  either "$reducers" tiles fall_back_on_tiles join_segments
 }
 
 join_segments() {
   local stages=simjoin-inter-reduce
-  when "$reducers" pilots route_by_pilots
   [[ $input_sides != left ]] || stages="simjoin-intra-reduce | $stages"
   join_job "$joined" "$joining" simjoin-index-map "$stages" --file rows.bin --file layout.bin
 }
 
-join_tiles() {
+fall_back_on_tiles() {
   plan_into reducers tiles
-  join_job "$joined" "$joining" simjoin-tiles-map simjoin-tiles-reduce --file rows.bin --file tiles.bin
+  join_tiles
+}
+
+join_tiles() {
+  local mapper=simjoin-tiles-map
+  # The only tile of a self-join takes all records as they are.
+  [[ $reducers != 1 || $input_sides != left || -n $input_is_confined ]] || mapper='cat'
+  join_job "$joined" "$joining" "$mapper" simjoin-tiles-reduce --file rows.bin --file tiles.bin
 }
 
 find_pairs() {
   local pilots=pilots$1 reducers
   # shellcheck disable=SC2086 # A side may be several datasets.
   plan_into reducers partition "$joined_left" $joined_right
-  either "$reducers" tiles join_tiles join_segments
+  either "$reducers" pilots join_by_pilots join_tiles
 }
 
 run_join

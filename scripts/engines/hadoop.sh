@@ -18,7 +18,7 @@ engine_start() {
   # shellcheck source=scripts/engines/hadoop/dry-run.sh
   [[ -z $hadoop_dry_run ]] || source scripts/engines/hadoop/dry-run.sh
   ((${#hadoop_environment[@]} == 0)) || export "${hadoop_environment[@]}"
-  mkdir datasets logs
+  mkdir datasets fetched logs
   client_watch_lifeline
   hadoop_temporaries+=("$hadoop_scratch")
   client_fs -D fs.permissions.umask-mode=077 -mkdir -p "$hadoop_scratch" ${hadoop_kept:+"$hadoop_kept/slots-$hadoop_slots"}

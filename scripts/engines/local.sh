@@ -53,9 +53,9 @@ engine_discard() {
   local_fingerprint=$local_earlier_fingerprint
 }
 
-# Makes dataset $1 readable as fetched/$1.
+# Makes dataset $1 readable as fetched/$1. Here the driver has made that folder a link to all of them.
 engine_fetch() {
-  [[ -e fetched/$1 ]] || ln -s "$run_data/$1" "fetched/$1"
+  :
 }
 
 # Prints the command by which a task reads a file of the cluster. Here tasks open files themselves.

@@ -149,6 +149,28 @@ fn many_reducers_use_pilots_or_tiles_to_the_same_bytes() {
 }
 
 #[test]
+fn one_reducer_with_threads_gives_every_answer_that_tiles_give() {
+    let sandbox = Sandbox::new();
+    let rows = random_rows(8, 9000);
+    sandbox
+        .write("in.svm", svmlight(&rows))
+        .write("other.svm", svmlight(&rows[5000..]));
+    let modes = ["", "--neighbors 2", "--unmatched", "--top 50"];
+    for (mode, with) in iproduct!(modes, ["", "--with other.svm"]) {
+        let answer = |plan| {
+            sandbox
+                .simjoin(&format!("cosine in.svm -t 0.9 {with} {mode} {plan}"))
+                .succeeds()
+        };
+        let expected = answer("--reducers 2 --partition sampled --segments 5");
+        assert!(
+            answer("--reducers 1") == expected && answer("--reducers 3") == expected,
+            "{mode} {with}"
+        );
+    }
+}
+
+#[test]
 fn a_small_budget_spills_and_changes_nothing() {
     // One feature is in every record, and is the maximum dimension of half of them.
     let mut rows = random_rows(6, 12_000);

@@ -34,10 +34,10 @@ fn cosine_from_hdfs_to_hdfs_survives_many_faults_at_once() {
         |kill| format!("[[ $mapreduce_task_attempt_id != *_000000_0 ]] || {{ sleep 1; {kill}; }}");
     trial
         .sandbox
-        .stages_with("simjoin-index-map", &in_first_attempt("kill -KILL $PPID"));
+        .stages_with("simjoin-tiles-map", &in_first_attempt("kill -KILL $PPID"));
     trial
         .sandbox
-        .stages_with("simjoin-inter-reduce", &in_first_attempt("kill -KILL $$"));
+        .stages_with("simjoin-tiles-reduce", &in_first_attempt("kill -KILL $$"));
 
     let call = "cosine @in -t 0.9 --reducers 3 --skip-bad 1";
     let options = format!("--overwrite --bin-dir stages --work-dir @work {SMALL_SORT_BUFFER}");

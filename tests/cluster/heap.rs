@@ -22,7 +22,8 @@ fn long_documents_and_a_text_of_fifty_megabytes_are_joined_and_shown() {
             .read("local-out")
             .starts_with("0\t20001\t1\té0 é1 ")
     );
-    for job in ["records-left", "weigh-left", "features", "join", "sort"] {
+    // The only tile's mapper passes the pieces on as they are.
+    for job in ["records-left", "weigh-left", "features", "sort"] {
         assert!(counter(&stats, job, "long lines") > 0);
     }
     trial.assert_tidy();

@@ -8,6 +8,7 @@ use foldhash::fast::FixedState;
 const DIRECT_FEATURES: u64 = 1 << 20;
 
 /// A feature that has no number reads as 0.
+#[derive(Clone)]
 pub struct FeatureMap {
     direct_features: u64,
     direct: Vec<u32>,
@@ -60,6 +61,10 @@ impl FeatureMap {
                 *number = 0;
             }
         }
+    }
+
+    pub fn direct_bytes(&self) -> usize {
+        size_of_val(&*self.direct)
     }
 
     /// What the map takes beyond its direct table, while it grows.

@@ -30,7 +30,7 @@ pub(super) const DENSE_SAMPLE_ROWS: usize = 2048;
 
 /// Beyond this many records of a split, or as many features as get a rank, one record in a few is counted
 /// for them all. Counts only order features.
-const FULLY_COUNTED: u64 = 1 << 16;
+const FULLY_COUNTED: u64 = 1 << 14;
 const COUNTING_STEP: u32 = 8;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

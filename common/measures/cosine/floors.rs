@@ -129,13 +129,35 @@ impl Floors {
         } else if bounds.high >= self.floors[one].min(self.floors[other]) {
             let score = scorer.score(one, other);
             if self.threshold.accepts(score) {
-                if self.needed == Needed::OneOfEach {
-                    (self.floors[one], self.floors[other]) = (f32::INFINITY, f32::INFINITY);
-                }
-                scorer.report(one, other, score)?;
+                self.offer_scored(pair, score, scorer)?;
             }
         }
         Ok(())
+    }
+
+    /// Likewise for a pair whose score is known, and reaches the threshold.
+    #[inline]
+    pub fn offer_scored(
+        &mut self,
+        pair: [usize; 2],
+        score: f64,
+        scorer: &mut impl Scorer,
+    ) -> Result<()> {
+        let [one, other] = pair;
+        match self.needed {
+            Needed::BestOfEach(_) => {
+                let (low, high) = (score as f32, (score as f32).next_up());
+                return self.offer(pair, Bounds { low, high }, scorer);
+            }
+            Needed::OneOfEach if self.floors[one].min(self.floors[other]).is_infinite() => {
+                return Ok(());
+            }
+            Needed::OneOfEach => {
+                (self.floors[one], self.floors[other]) = (f32::INFINITY, f32::INFINITY)
+            }
+            Needed::All | Needed::Best(_) => {}
+        }
+        scorer.report(one, other, score)
     }
 
     /// Scores the pairs that wait, and reports each record's best. Call it before records are replaced.

@@ -6,10 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::{PilotIndex, Ranking};
 use crate::base::sample::mix;
 use crate::partition::parity;
-use crate::records::stored_vector::StoredVector;
+use crate::records::Side;
 use crate::records::vector::Vector;
-use crate::records::{BATCH, Label, Rows, Side};
-use crate::streaming::{Reader, codec};
+use crate::streaming::codec;
 
 pub const LAYOUT_FILE: &str = "layout.bin";
 
@@ -20,7 +19,7 @@ pub struct SegmentLayout {
     pub indexed_side: Side,
     pub segmentation: Segmentation,
     pub direction: Direction,
-    /// Without pilots, a probe goes to every segment that the direction allows.
+    /// These and the tasks are there once the job `pilots` has run.
     pub pilots: Option<PilotIndex>,
     pub tasks: Tasks,
 }
@@ -35,8 +34,6 @@ pub struct Position {
 
 #[derive(Serialize, Deserialize)]
 pub enum Segmentation {
-    /// This many segments by a hash of the row. Pilots prune nothing, but the work is even.
-    Hashed(u32),
     /// The positions at which a new segment starts.
     Cuts(Vec<Position>),
     /// The segment of every row.
@@ -69,38 +66,18 @@ impl SegmentLayout {
     pub fn home(&self, side: Side, row: u64, vector: &Vector) -> Option<u32> {
         (side == self.indexed_side).then(|| self.segmentation.segment_of(row, vector))
     }
-
-    /// Visits the vectors of the records job's output, reordered.
-    pub fn for_each_vector(
-        &self,
-        rows: &Rows,
-        input: &mut Reader,
-        mut visit: impl FnMut(Side, Label, &Vector) -> Result<()>,
-    ) -> Result<()> {
-        let mut vector = Vector::default();
-        while let Some(batch) = input.next_value(BATCH)? {
-            for record in rows.labelled::<StoredVector>(&batch)? {
-                let (label, stored) = record?;
-                stored.unpack_into(&mut vector);
-                self.ranking.reorder(&mut vector);
-                visit(batch.origin.side, label, &vector)?;
-            }
-        }
-        Ok(())
-    }
 }
 
 impl Segmentation {
     pub fn count(&self) -> u32 {
         match self {
-            Self::Hashed(segments) | Self::Listed { segments, .. } => *segments,
+            Self::Listed { segments, .. } => *segments,
             Self::Cuts(cuts) => cuts.len() as u32 + 1,
         }
     }
 
     pub fn segment_of(&self, row: u64, vector: &Vector) -> u32 {
         match self {
-            Self::Hashed(segments) => (mix(row) >> 32) as u32 % segments,
             Self::Cuts(cuts) => {
                 let position = position(row, vector);
                 cuts.partition_point(|&cut| cut <= position) as u32

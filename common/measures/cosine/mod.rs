@@ -4,7 +4,6 @@
 //! feature `f`, and the *suffix* of `x` is the features at which that norm has reached the threshold.
 
 mod accumulate;
-mod block;
 mod dense;
 mod feature_map;
 pub mod features;
@@ -19,14 +18,11 @@ pub mod planning;
 mod ranking;
 pub mod routing;
 mod score;
-mod sketch;
 #[cfg(test)]
 mod testing;
 pub mod tiles;
 
-pub use block::Block;
 use clap::ValueEnum;
-pub use index::{Index, Prefix, Work};
 pub use pilot_index::{PilotIndex, Reach};
 pub use ranking::Ranking;
 pub use score::{Threshold, score};
@@ -70,6 +66,11 @@ impl CosineSettings {
 impl CosinePlan {
     pub fn threshold(&self) -> Threshold {
         Threshold::new(self.round.threshold)
+    }
+
+    /// The bytes that a task has for its blocks, whose places have 32 bits.
+    fn block_room(&self) -> usize {
+        self.resources.data_bytes().min(u32::MAX as usize / 4 * 3)
     }
 }
 

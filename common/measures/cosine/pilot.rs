@@ -128,17 +128,19 @@ pub fn map(
     output: &mut Writer,
 ) -> Result<()> {
     let mut builder = PilotBuilder::default();
-    layout.for_each_vector(rows, input, |side, label, vector| {
-        if let Some(segment) = layout.home(side, label.row, vector) {
-            builder.add(segment, vector);
-        }
-        let is_full = builder.peaks.len() * 2 * TERM_BYTES > plan.resources.data_bytes();
-        if is_full {
-            builder.write(output)
-        } else {
-            Ok(())
-        }
-    })?;
+    layout
+        .ranking
+        .for_each_vector(rows, input, |side, label, vector| {
+            if let Some(segment) = layout.home(side, label.row, vector) {
+                builder.add(segment, vector);
+            }
+            let is_full = builder.peaks.len() * 2 * TERM_BYTES > plan.resources.data_bytes();
+            if is_full {
+                builder.write(output)
+            } else {
+                Ok(())
+            }
+        })?;
     builder.write(output)
 }
 

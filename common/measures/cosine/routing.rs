@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Reach;
-use super::layout::{SegmentLayout, replica_of};
+use super::layout::{Direction, SegmentLayout, replica_of};
 use crate::measures::cosine::CosinePlan;
 use crate::records::vector::Vector;
 use crate::records::{Label, Rows, Side};
@@ -23,33 +23,9 @@ pub struct Routed<V> {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
-    /// A replica's share of the only segment of a self-join. With no probes to serve, replicas
-    /// need not each index every member.
-    SoleMembers,
-    /// The rest of that segment, which only probes.
-    Peers,
     Members,
     LeftProbes,
     RightProbes,
-}
-
-impl Role {
-    const ALL: [Self; 5] = [
-        Self::SoleMembers,
-        Self::Peers,
-        Self::Members,
-        Self::LeftProbes,
-        Self::RightProbes,
-    ];
-
-    /// The side that probes come from; `None` for members.
-    pub fn probe_side(self) -> Option<Side> {
-        match self {
-            Self::SoleMembers | Self::Peers | Self::Members => None,
-            Self::LeftProbes => Some(Side::Left),
-            Self::RightProbes => Some(Side::Right),
-        }
-    }
 }
 
 /// What a key of the join's shuffle says. A replica's probes sort right after its members.
@@ -78,7 +54,8 @@ impl Address {
             u32::from_str_radix(key.get(start..start + width)?, 16).ok()
         };
         let address = || {
-            let role = *Role::ALL.get(field(16, 1)? as usize)?;
+            let role =
+                *[Role::Members, Role::LeftProbes, Role::RightProbes].get(field(16, 1)? as usize)?;
             Some(Self {
                 segment: field(1, 5)?,
                 replica: field(6, 5)?,
@@ -92,33 +69,25 @@ impl Address {
 
 /// Finds the segments that a vector visits as a probe.
 pub struct Router<'a> {
-    layout: &'a SegmentLayout,
-    reach: Option<Reach<'a>>,
-    unpruned: Vec<u32>,
+    direction: &'a Direction,
+    reach: Reach<'a>,
 }
 
 impl<'a> Router<'a> {
-    pub fn new(layout: &'a SegmentLayout, limit: f64) -> Self {
-        let reach = layout
+    pub fn new(layout: &'a SegmentLayout, limit: f64) -> Result<Self> {
+        let pilots = layout
             .pilots
             .as_ref()
-            .map(|pilots| Reach::new(pilots, limit));
-        Self {
-            layout,
-            reach,
-            unpruned: Vec::new(),
-        }
+            .context("the segments have no pilots")?;
+        Ok(Self {
+            direction: &layout.direction,
+            reach: Reach::new(pilots, limit),
+        })
     }
 
     pub fn targets(&mut self, home: Option<u32>, vector: &Vector) -> &[u32] {
-        let is_wanted = |to: u32| home.is_none_or(|from| self.layout.direction.sends(from, to));
-        if let Some(reach) = &mut self.reach {
-            return reach.segments(vector, home, is_wanted);
-        }
-        self.unpruned.clear();
-        self.unpruned
-            .extend((0..self.layout.segmentation.count()).filter(|&to| is_wanted(to)));
-        &self.unpruned
+        let is_wanted = |to: u32| home.is_none_or(|from| self.direction.sends(from, to));
+        self.reach.segments(vector, home, is_wanted)
     }
 }
 
@@ -131,11 +100,10 @@ pub fn map(
 ) -> Result<()> {
     let replicas = &layout.tasks.replicas;
     let roles = match (plan.join.is_self_join, layout.indexed_side) {
-        (true, _) if replicas.len() == 1 => [Role::SoleMembers, Role::Peers],
         (true, _) | (false, Side::Right) => [Role::Members, Role::LeftProbes],
         (false, Side::Left) => [Role::Members, Role::RightProbes],
     };
-    // Each replica has two slots in the outbox: for its members, then for its probes or peers.
+    // Each replica has two slots in the outbox: for its members, then for its probes.
     let (mut slots, mut first_slots) = (Vec::new(), Vec::new());
     for (segment, reducers) in (0..).zip(replicas) {
         first_slots.push(slots.len());
@@ -159,39 +127,39 @@ pub fn map(
         address.key(reducer, layout.tasks.reducers)
     });
 
-    let mut router = Router::new(layout, plan.threshold().limit());
+    let mut router = Router::new(layout, plan.threshold().limit())?;
     let (mut chosen, mut vectors, mut copies) = (Vec::new(), 0u64, 0);
-    layout.for_each_vector(rows, input, |side, label, vector| {
-        let home = layout.home(side, label.row, vector);
-        if let Some(home) = home.map(|home| home as usize) {
-            let own = replica_of(label.row, replicas[home].len() as u32) as usize;
-            let is_peer = |replica| roles[1] == Role::Peers && replica != own;
-            let slot = |replica| first_slots[home] + 2 * replica + usize::from(is_peer(replica));
-            chosen.extend((0..replicas[home].len()).map(slot));
-        }
-        if plan.join.is_self_join || home.is_none() {
-            chosen.extend(router.targets(home, vector).iter().map(|&target| {
-                let replica = replica_of(label.row, replicas[target as usize].len() as u32);
-                first_slots[target as usize] + 2 * replica as usize + 1
-            }));
-        }
-        copies += chosen.len().saturating_sub(1) as u64;
-        vectors += 1;
-        if vectors.is_multiple_of(1024) {
-            heartbeat(|| format!("{vectors} vectors routed"))?;
-        }
-        outbox.send_as(output, &Routed { label, vector }, chosen.drain(..))
-    })?;
+    layout
+        .ranking
+        .for_each_vector(rows, input, |side, label, vector| {
+            let home = layout.home(side, label.row, vector);
+            if let Some(home) = home.map(|home| home as usize) {
+                chosen.extend(
+                    (0..replicas[home].len()).map(|replica| first_slots[home] + 2 * replica),
+                );
+            }
+            if plan.join.is_self_join || home.is_none() {
+                chosen.extend(router.targets(home, vector).iter().map(|&target| {
+                    let replica = replica_of(label.row, replicas[target as usize].len() as u32);
+                    first_slots[target as usize] + 2 * replica as usize + 1
+                }));
+            }
+            copies += chosen.len().saturating_sub(1) as u64;
+            vectors += 1;
+            if vectors.is_multiple_of(1024) {
+                heartbeat(|| format!("{vectors} vectors routed"))?;
+            }
+            outbox.send_as(output, &Routed { label, vector }, chosen.drain(..))
+        })?;
 
     count("copies", copies);
-    if let Some(reach) = router.reach {
-        count(
-            "copies saved by the segment-pair test",
-            reach.failed_pair_test,
-        );
-        count("copies saved by the L1 test", reach.failed_l1_test);
-        count("copies saved by the pilot test", reach.failed_pilot_test);
-        count("copies saved by the length test", reach.failed_length_test);
-    }
+    let reach = router.reach;
+    count(
+        "copies saved by the segment-pair test",
+        reach.failed_pair_test,
+    );
+    count("copies saved by the L1 test", reach.failed_l1_test);
+    count("copies saved by the pilot test", reach.failed_pilot_test);
+    count("copies saved by the length test", reach.failed_length_test);
     outbox.flush(output)
 }

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::sketch::Sketcher;
 use super::{Threshold, score};
 use crate::records::vector::{MAX_FEATURE, Vector};
 
@@ -71,15 +70,4 @@ pub fn brute_force(vectors: &[Vector], threshold: Threshold) -> Vec<(usize, usiz
     scored
         .filter(|&(_, _, score)| threshold.accepts(score))
         .collect()
-}
-
-pub fn sketch_of(sketcher: &mut Sketcher, vector: &Vector) -> Vec<u8> {
-    let slots: Vec<_> = vector
-        .entries
-        .iter()
-        .map(|entry| entry.feature as u32 % 1000 + 1)
-        .collect();
-    let mut sketch = vec![0; sketcher.width()];
-    sketcher.draw(&slots, &vector.weights().collect::<Vec<_>>(), &mut sketch);
-    sketch
 }

@@ -5,6 +5,7 @@
 mod strip;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
 use std::ops::Range;
 
@@ -13,6 +14,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use self::strip::{LANES, STRIP, Strip};
+use self::vectors::Vectors;
 use super::floors::{Bounds, Floors, Scorer};
 use super::score::sum_products;
 use super::tiles::{Meeting, TileBlock};
@@ -23,8 +25,10 @@ use crate::records::Label;
 use crate::records::stored_vector::StoredVector;
 use crate::streaming::{count, heartbeat};
 
+/// Its last term, and the range of those that are added.
+const VECTOR_BYTES: usize = size_of::<Term>() + size_of::<Range<u32>>();
 /// A [`Term`], and its share of a strip's lists and columns.
-const ENTRY_BYTES: usize = size_of::<Term>() + 8;
+const ENTRY_BYTES: usize = size_of::<Term>() + 12;
 /// A feature's count, its shared slot, its list in a strip, and its weight in two dense copies.
 const SLOT_BYTES: usize = 4 + 4 + 8 + 4 + 8;
 
@@ -49,7 +53,7 @@ pub enum Omitted {
 }
 
 pub struct Block {
-    vectors: super::Block,
+    vectors: Vectors,
     omitted: Omitted,
     /// How many vectors have each slot.
     counts: Vec<u32>,
@@ -83,13 +87,8 @@ pub struct Work {
 impl Block {
     /// An empty one, for a task with `room` bytes for its blocks.
     pub fn new(omitted: Omitted, room: usize) -> Self {
-        Self::of(super::Block::within(f64::INFINITY, room), omitted)
-    }
-
-    /// For vectors that are in a block already.
-    pub fn of(vectors: super::Block, omitted: Omitted) -> Self {
         Self {
-            vectors,
+            vectors: Vectors::new(room),
             omitted,
             counts: Vec::new(),
             shared_slots: Vec::new(),
@@ -131,21 +130,20 @@ impl Block {
         };
         for start in (0..members.len()).step_by(STRIP) {
             let held: Range<usize> = start..members.len().min(start + STRIP);
-            strip.fill(
+            strip.reserve(
                 held.clone()
                     .map(|member| (members.added_terms(member), floors.of(member))),
             );
+            // A member meets only the earlier ones, so each enters the strip once it has probed.
+            let mut entered = start;
             for probe in meeting.probes.map_or(start + 1, |_| 0)..probes.len() {
                 let (terms, position) = (probes.all_terms(probe), first_probe + probe);
                 // An f32 sum loses at most one rounding for each term.
                 let error = (terms.len() + 8) as f32 * f32::EPSILON;
-                let reach = meeting.probes.map_or(held.end.min(probe), |_| held.end) - start;
-                if !strip.start_probe(
-                    probes.added_terms(probe),
-                    floors.of(position),
-                    reach,
-                    &mut work,
-                ) {
+                let reach = meeting.probes.map_or(held.end.min(probe), |_| held.end);
+                (entered..reach).for_each(|member| strip.add(members.added_terms(member)));
+                entered = reach;
+                if !strip.start_probe(probes.added_terms(probe), floors.of(position), &mut work) {
                     continue;
                 }
                 let (mut sums, mut is_scattered) = ([0.0; LANES], false);
@@ -201,12 +199,7 @@ impl TileBlock for Block {
     const MOST_PROBES: usize = usize::MAX;
 
     fn add(&mut self, label: Label, vector: StoredVector) -> Result<()> {
-        match vector {
-            StoredVector::Sparse(packed) => self.vectors.push(label, packed.entries()),
-            StoredVector::Dense(_) => self
-                .vectors
-                .push(label, vector.unpack().entries.into_iter()),
-        }
+        vector.with_packed(|packed| self.vectors.push(label, packed));
         Ok(())
     }
 
@@ -216,7 +209,10 @@ impl TileBlock for Block {
 
     fn bytes(&self) -> usize {
         let vectors = &self.vectors;
-        vectors.bytes() + vectors.slots.len() * ENTRY_BYTES + vectors.features.len() * SLOT_BYTES
+        vectors.bytes()
+            + self.len() * VECTOR_BYTES
+            + vectors.slots.len() * ENTRY_BYTES
+            + vectors.features.len() * SLOT_BYTES
     }
 
     fn label(&self, position: usize) -> &Label {

@@ -53,7 +53,6 @@ pub struct Strip {
     /// Where each of its columns starts, and its weight there.
     factors: Vec<(usize, f32)>,
     untested: Range<usize>,
-    reach: usize,
 }
 
 impl Strip {
@@ -69,21 +68,29 @@ impl Strip {
             sums: Box::new([Lanes([UNTOUCHED; LANES]); _]),
             factors: Vec::new(),
             untested: 0..0,
-            reach: 0,
         }
     }
 
-    /// Replaces the members, each of which comes with its floor.
-    pub fn fill<'a>(&mut self, members: impl ExactSizeIterator<Item = (&'a [Term], f32)> + Clone) {
+    /// Makes room for other members, each of which comes with its floor. [`Self::add`] then takes them in turn.
+    pub fn reserve<'a>(
+        &mut self,
+        members: impl ExactSizeIterator<Item = (&'a [Term], f32)> + Clone,
+    ) {
         for slot in self.used_slots.drain(..) {
             self.lists[slot as usize] = List::default();
         }
-        for term in members.clone().flat_map(|(terms, _)| terms) {
-            let list = &mut self.lists[term.slot as usize];
-            self.used_slots
-                .extend((list.length == 0).then_some(term.slot));
-            list.length += 1;
+        // Whether a slot is new is a coin toss, so this takes no branch on it.
+        self.used_slots.resize(self.lists.len() + 1, 0);
+        let mut used = 0;
+        for (terms, _) in members.clone() {
+            for term in terms {
+                let list = &mut self.lists[term.slot as usize];
+                self.used_slots[used] = term.slot;
+                used += usize::from(list.length == 0);
+                list.length += 1;
+            }
         }
+        self.used_slots.truncate(used);
         let length_of = |slot: &u32| self.lists[*slot as usize].length;
         let is_common = |length: &u16| usize::from(*length) * COLUMN_SHARE > members.len();
         let mut common: Vec<u16> = self
@@ -114,20 +121,26 @@ impl Strip {
             .resize(usize::from(columns) * width, Lanes([UNTOUCHED; LANES]));
         self.floors.clear();
         self.floors.resize(width, Lanes([f32::INFINITY; LANES]));
-        (self.members, self.open_members) = (members.len(), 0);
-        for (member, (terms, floor)) in members.enumerate() {
+        (self.members, self.open_members) = (0, 0);
+        for (member, (_, floor)) in members.enumerate() {
             self.floors[member / LANES].0[member % LANES] = floor;
             self.open_members += usize::from(floor.is_finite());
-            for &Term { slot, weight } in terms {
-                let list = &mut self.lists[slot as usize];
-                if let Some(column) = usize::from(list.column).checked_sub(1) {
-                    self.columns[column * width + member / LANES].0[member % LANES] = weight;
-                } else {
-                    let member = member as u32;
-                    self.postings[list.start as usize + usize::from(list.length)] =
-                        Posting { member, weight };
-                    list.length += 1;
-                }
+        }
+    }
+
+    #[inline]
+    pub fn add(&mut self, terms: &[Term]) {
+        let (member, width) = (self.members, self.floors.len());
+        self.members += 1;
+        for &Term { slot, weight } in terms {
+            let list = &mut self.lists[slot as usize];
+            if let Some(column) = usize::from(list.column).checked_sub(1) {
+                self.columns[column * width + member / LANES].0[member % LANES] = weight;
+            } else {
+                let member = member as u32;
+                self.postings[list.start as usize + usize::from(list.length)] =
+                    Posting { member, weight };
+                list.length += 1;
             }
         }
     }
@@ -139,16 +152,10 @@ impl Strip {
         *held = floor;
     }
 
-    /// Adds up the lists of a probe of the first `reach` members. Unless it returns false, all that
+    /// Adds up the lists of a probe of the members so far. Unless it returns false, all that
     /// pass must be taken before the next probe.
     #[inline]
-    pub fn start_probe(
-        &mut self,
-        terms: &[Term],
-        floor: f32,
-        reach: usize,
-        work: &mut Work,
-    ) -> bool {
+    pub fn start_probe(&mut self, terms: &[Term], floor: f32, work: &mut Work) -> bool {
         if floor.is_infinite() && self.open_members == 0 {
             return false;
         }
@@ -160,27 +167,18 @@ impl Strip {
                 self.factors.push((column * self.floors.len(), weight));
             }
             let postings = &self.postings[list.start as usize..][..list.length.into()];
-            let mut add = |posting: &Posting| {
+            for posting in postings {
                 let member = posting.member as usize % STRIP;
                 self.sums[member / LANES].0[member % LANES] += weight * posting.weight;
-            };
-            let is_reached = |posting: &&Posting| (posting.member as usize) < reach;
-            if reach < self.members {
-                for posting in postings.iter().take_while(is_reached) {
-                    add(posting);
-                    added += 1;
-                }
-            } else {
-                postings.iter().for_each(add);
-                added += postings.len();
             }
+            added += postings.len();
         }
         work.postings += added as u64;
         if added == 0 && self.factors.is_empty() {
             return false;
         }
-        (self.untested, self.reach) = (0..reach.div_ceil(LANES), reach);
-        work.lanes += (reach * (1 + self.factors.len())) as u64;
+        self.untested = 0..self.members.div_ceil(LANES);
+        work.lanes += (self.members * (1 + self.factors.len())) as u64;
         true
     }
 
@@ -229,7 +227,7 @@ fn next_passing(
             (*passing, strip.untested.start) = (sums, at + 1);
             return Some((
                 first,
-                lanes & u64::MAX >> (first + LANES).saturating_sub(strip.reach),
+                lanes & u64::MAX >> (first + LANES).saturating_sub(strip.members),
             ));
         }
     }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::*;
+use crate::measures::cosine::Threshold;
 use crate::measures::cosine::testing::{brute_force, random_vectors};
-use crate::measures::cosine::{Threshold, planning};
 use crate::pairs::{Needed, Scale};
 use crate::records::vector::Vector;
 
@@ -16,14 +16,7 @@ fn reported(
     threshold: f64,
     omitted: Omitted,
 ) -> Vec<([usize; 2], f64)> {
-    let block = |part: &[Vector], first: u64| {
-        let mut block = planning::block_of(part, Threshold::new(1.0));
-        block
-            .members
-            .iter_mut()
-            .for_each(|member| member.label.row += first);
-        Block::of(block, omitted)
-    };
+    let block = |part, first| Block::new(omitted, usize::MAX).holding(first, part);
     let (mut held, mut probes) = (
         block(&vectors[..members], 0),
         block(&vectors[members..], members as u64),

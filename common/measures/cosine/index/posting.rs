@@ -6,8 +6,6 @@ use std::ops::Range;
 use bytemuck::cast;
 use wide::{i16x8, i32x4};
 
-use crate::measures::cosine::norms::Norms;
-
 /// A scan reads and writes this many places at a time, so both its slices need as many to spare.
 pub const GROUP: usize = 8;
 /// A weight of 1 as a whole number.
@@ -52,6 +50,12 @@ impl Rounded {
         Self(cast([away(weight), away(before)]))
     }
 
+    /// At most the square of the weight.
+    pub fn least_weight_square(self) -> f32 {
+        let [weight, _] = cast::<_, [i16; 2]>(self.0);
+        (f32::from(weight.abs() - 1) / UNIT as f32).powi(2)
+    }
+
     pub fn norm_square(self) -> i32 {
         let [weight, before] = cast::<_, [i16; 2]>(self.0).map(i32::from);
         weight * weight + before * before
@@ -59,11 +63,12 @@ impl Rounded {
 }
 
 impl Scan {
-    pub fn new(list: Range<usize>, weight: f64, norms: Norms, limit: f64) -> Self {
+    pub fn new(list: Range<usize>, rounded: Rounded, limit: f64) -> Self {
+        let least_norms = (UNIT * UNIT * limit.max(0.0)).powi(2);
         Self {
             list,
-            rounded: Rounded::new(weight, norms.before),
-            least_square: (UNIT * limit.max(0.0) / norms.through).powi(2) as i32,
+            rounded,
+            least_square: (least_norms / f64::from(rounded.norm_square())) as i32,
             // Rounding lowers only a negative product, by at most a step of each factor.
             least_product: (UNIT * (UNIT * limit - 3.0)) as i32,
         }
@@ -98,16 +103,13 @@ impl Scan {
             let in_list = (1 << (end - start).min(GROUP)) - 1;
             let [passing, long_enough] = [0, GROUP].map(|at| (!(low | high) >> at & in_list) as u8);
             *passed[count..].first_chunk_mut().expect("padded") =
-                PLACES[usize::from(passing)].map(|place| start as u32 + place);
+                PLACES[usize::from(passing)].map(|place| group[place as usize % GROUP].member);
             count += passing.count_ones() as usize;
             start += GROUP;
             *scanned += u64::from(long_enough.count_ones());
             if long_enough != u8::MAX {
                 break;
             }
-        }
-        for place in &mut passed[..count] {
-            *place = postings[*place as usize].member;
         }
         count
     }
@@ -119,16 +121,16 @@ fn a_scan_keeps_every_posting_whose_exact_bound_passes() {
     let mut draw = move || {
         let (through, angle) = (random.f64().sqrt(), (random.f64() - 0.5) * 3.2);
         let (weight, before) = (through * angle.sin(), through * angle.cos().abs());
-        (weight, Norms { through, before })
+        (weight, before)
     };
     for length in 1..200 {
-        let (exact, (weight, norms)) = (Vec::from_iter((0..length).map(|_| draw())), draw());
+        let (exact, (weight, before)) = (Vec::from_iter((0..length).map(|_| draw())), draw());
         let bound = |member: &u32| {
             let (other, others) = exact[*member as usize];
-            weight * other + norms.before * others.before
+            weight * other + before * others
         };
-        let mut postings = Vec::from_iter((0..).zip(&exact).map(|(member, (weight, norms))| {
-            let rounded = Rounded::new(*weight, norms.before);
+        let mut postings = Vec::from_iter((0..).zip(&exact).map(|(member, &(weight, before))| {
+            let rounded = Rounded::new(weight, before);
             Posting { member, rounded }
         }));
         postings.sort_by_key(|posting| -posting.rounded.norm_square());
@@ -136,7 +138,7 @@ fn a_scan_keeps_every_posting_whose_exact_bound_passes() {
 
         let (limit, members) = (bound(&0), length as u32 - length as u32 / 4);
         let mut passed = vec![0; length + GROUP];
-        let scan = Scan::new(0..length, weight, norms, limit);
+        let scan = Scan::new(0..length, Rounded::new(weight, before), limit);
         let count = scan.run(&postings, members, &mut passed, &mut 0);
         for member in 0..length as u32 {
             let times = passed[..count]

@@ -1,21 +1,9 @@
+use itertools::{Itertools, iproduct};
+
 use super::*;
 use crate::measures::cosine::score;
 use crate::measures::cosine::testing::{brute_force, paper_vectors, random_vectors};
 use crate::records::vector::Vector;
-
-fn block_of(vectors: &[Vector], threshold: Threshold) -> Block {
-    let mut block = Block::new(threshold.limit());
-    for (row, vector) in vectors.iter().enumerate().rev() {
-        block.push(
-            Label {
-                row: row as u64,
-                ..Label::default()
-            },
-            vector.entries.iter().copied(),
-        );
-    }
-    block
-}
 
 /// Thresholds that some pairs meet exactly, besides round ones.
 fn thresholds(vectors: &[Vector]) -> Vec<Threshold> {
@@ -30,26 +18,45 @@ fn thresholds(vectors: &[Vector]) -> Vec<Threshold> {
         .collect()
 }
 
+/// By their rows, in order.
+fn pairs(
+    members: &IndexedBlock,
+    probes: Option<&IndexedBlock>,
+    reach: impl Fn(usize) -> usize + Sync,
+) -> Vec<(usize, usize, f64)> {
+    let (mut pairs, row) = (Vec::new(), |block: &IndexedBlock, at: u32| {
+        block.label(at as usize).row as usize
+    });
+    let note = |found: Found| {
+        pairs.push((
+            row(members, found.member),
+            row(probes.unwrap_or(members), found.probe),
+            found.score,
+        ));
+        Ok(())
+    };
+    members.join(probes, reach, note).unwrap();
+    pairs.sort_by_key(|&(left, right, _)| (left, right));
+    pairs
+}
+
 #[test]
 fn members_find_what_brute_force_finds() {
     for seed in 0..12 {
         let vectors = random_vectors(seed, 90);
-        for threshold in thresholds(&vectors) {
-            let expected = brute_force(&vectors, threshold);
-            for prefix in [Prefix::Norm, Prefix::Pilot] {
-                let mut block = block_of(&vectors, threshold);
-                let (mut index, mut pairs) =
-                    (Index::build(&mut block, threshold, prefix), Vec::new());
-                for member in 0..vectors.len() {
-                    let found = |label: &Label, score| {
-                        pairs.push((label.row as usize, member, score));
-                        Ok(())
-                    };
-                    index.probe_member(member, found).unwrap();
-                }
-                pairs.sort_by_key(|&(left, right, _)| (left, right));
-                assert_eq!(pairs, expected, "seed {seed}, {threshold:?}");
+        for (threshold, uses_pilot) in iproduct!(thresholds(&vectors), [false, true]) {
+            let mut members =
+                IndexedBlock::new(Settings::for_reordered(threshold, 1 << 14)).holding(0, &vectors);
+            if uses_pilot {
+                members.block.shorten_suffixes_by_pilot();
             }
+            members.prepare(None);
+            let expected = brute_force(&vectors, threshold);
+            assert_eq!(
+                pairs(&members, None, |probe| probe),
+                expected,
+                "seed {seed}, {threshold:?}"
+            );
         }
     }
 }
@@ -59,53 +66,59 @@ fn probes_find_what_brute_force_finds() {
     for seed in 20..32 {
         let mut vectors = random_vectors(seed, 90);
         // Long enough to be searched, and heavy where the others are.
-        vectors[0] = Vector::of(
-            &(0..3000)
-                .map(|f| (f, if f < 3 { 90.0 } else { 1.0 }))
-                .collect::<Vec<_>>(),
-        );
+        let long = (0..3000).map(|feature| (feature, if feature < 3 { 90.0 } else { 1.0 }));
+        vectors[0] = Vector::of(&long.collect_vec());
+        vectors[89] = vectors[0].clone();
         for threshold in thresholds(&vectors) {
             let mut expected = brute_force(&vectors, threshold);
             expected.retain(|&(left, right, _)| left < 30 && right >= 40);
-            let mut block = block_of(&vectors[..40], threshold);
-            let (mut index, mut pairs) = (
-                Index::build(&mut block, threshold, Prefix::Norm),
-                Vec::new(),
+            let empty = || IndexedBlock::new(Settings::for_reordered(threshold, usize::MAX));
+            let (mut members, mut probes) = (
+                empty().holding(0, &vectors[..40]),
+                empty().holding(40, &vectors[40..]),
             );
-            for (row, probe) in vectors.iter().enumerate().skip(40) {
-                let found = |label: &Label, score| {
-                    pairs.push((label.row as usize, row, score));
-                    Ok(())
-                };
-                index
-                    .probe(
-                        probe.entries.iter().copied(),
-                        index.members_before(30),
-                        found,
-                    )
-                    .unwrap();
-            }
-            pairs.sort_by_key(|&(left, right, _)| (left, right));
-            assert_eq!(pairs, expected, "seed {seed}, {threshold:?}");
+            members.prepare(None);
+            probes.prepare(Some(&members));
+            assert_eq!(
+                pairs(&members, Some(&probes), |_| 30),
+                expected,
+                "seed {seed}, {threshold:?}"
+            );
         }
     }
 }
 
 #[test]
+fn threads_and_any_ranking_change_no_pair() {
+    let (vectors, threshold) = (random_vectors(7, 1300), Threshold::new(0.6));
+    let expected = brute_force(&vectors, threshold);
+    let ranking = Ranking::from((0..100).map(|rank| rank * 37 % 101).collect_vec());
+    for threads in [1, 3] {
+        let settings = Settings {
+            ranking: &ranking,
+            threshold,
+            threads,
+            room: usize::MAX,
+        };
+        let mut members = IndexedBlock::new(settings).holding(0, &vectors);
+        members.prepare(None);
+        assert!(pairs(&members, None, |probe| probe) == expected);
+    }
+}
+
+#[test]
 fn the_pilot_prefix_gives_the_papers_table_4() {
-    let threshold = Threshold::new(0.8);
-    let mut block = block_of(&paper_vectors()[4..], threshold);
-    let index = Index::build(&mut block, threshold, Prefix::Pilot);
-    let list = |feature: u64| {
-        let slot = index.block.slot_of.get(feature) as usize;
-        let postings =
-            &index.postings[index.list_starts[slot] as usize..index.list_starts[slot + 1] as usize];
-        let mut documents: Vec<_> = postings.iter().map(|posting| posting.member + 5).collect();
-        documents.sort();
-        documents
+    let settings = Settings::for_reordered(Threshold::new(0.8), usize::MAX);
+    let mut block = IndexedBlock::new(settings)
+        .holding(5, &paper_vectors()[4..])
+        .block;
+    block.shorten_suffixes_by_pilot();
+    let indexed = |member| {
+        block
+            .suffix(member)
+            .iter()
+            .map(|term| term.tag())
+            .collect_vec()
     };
-    assert_eq!(
-        [0, 1, 2, 3].map(list),
-        [vec![], vec![], vec![6], vec![5, 6]]
-    );
+    assert_eq!([0, 1].map(indexed), [vec![3], vec![3, 2]]);
 }

@@ -6,14 +6,19 @@ use std::ops::{Add, AddAssign, Mul};
 use itertools::Itertools;
 
 use super::Profile;
+use crate::measures::cosine::index::Work;
 use crate::measures::cosine::layout::Tasks;
-use crate::measures::cosine::{Work, accumulate};
+use crate::measures::cosine::tiles::TileLayout;
+use crate::measures::cosine::{CosinePlan, accumulate};
 use crate::partition::balance::heaviest_first;
-use crate::partition::parity;
+use crate::partition::tiles::Places;
 use crate::records::vector::Vector;
 
 // Seconds, as profiled. Only their ratios matter much.
 const SHUFFLE_ENTRY: f64 = 20e-9;
+/// What only one of a reducer's threads can do: reading an entry, and writing a pair.
+const READ_ENTRY: f64 = 8e-9;
+const WRITE_PAIR: f64 = 60e-9;
 const INDEX_ENTRY: f64 = 30e-9;
 const PROBE_ENTRY: f64 = 10e-9;
 const SCAN_POSTING: f64 = 0.9e-9;
@@ -24,7 +29,7 @@ const REPORT_PAIR: f64 = 300e-9;
 const ADD_POSTING: f64 = 1.0e-9;
 const ADD_LANE: f64 = 0.025e-9;
 const TEST_SUM: f64 = 0.05e-9;
-const SUM_CANDIDATE: f64 = 30e-9;
+const SUM_CANDIDATE: f64 = 100e-9;
 const SUM_ENTRY: f64 = 1e-9;
 /// Raising a floor for, scoring and reporting one of the pairs that a record needs.
 const NEEDED_PAIR: f64 = 1e-6;
@@ -44,14 +49,17 @@ pub struct SegmentLoad {
     pub members: Amount,
     pub probes: Amount,
     pub search_seconds: f64,
-    /// Whether it is the only segment.
-    pub is_sole: bool,
 }
 
 pub struct Schedule {
     pub tasks: Tasks,
     /// The busiest reducer's seconds plus the mean's, since tasks may queue for cores.
     pub cost: f64,
+}
+
+pub struct Tiling {
+    /// Of the mean tile.
+    pub seconds: f64,
     /// How often the mean vector is sent, beyond once.
     pub copies: f64,
 }
@@ -109,17 +117,14 @@ impl SegmentLoad {
             self.probes.size(),
             1.0 / f64::from(replicas),
         );
-        let blocks = profile.blocks * self.members.entries / profile.members.entries.max(1.0);
-        // A member probes only the blocks of earlier rows, which are half of them on average.
-        let own_probes = |blocks: f64| members * (blocks.ceil() + 1.0) / 2.0;
-        let probe_probes = probes * blocks.ceil() * share;
+        let blocks = profile.blocks_for(self.members);
+        let probe_probes = probes * blocks * share;
         let (indexed, probed) = match profile.probes {
             Some(_) => (members, probe_probes),
-            None if self.is_sole => (members * share, own_probes(blocks * share)),
             // Both stages of the reducer index the members, if any probe comes.
             None => (
                 members * if probes > 0.0 { 2.0 } else { 1.0 },
-                own_probes(blocks) * share + probe_probes,
+                own_probes(self.members, blocks) * share + probe_probes,
             ),
         };
         (members + probes * share) * SHUFFLE_ENTRY
@@ -127,6 +132,11 @@ impl SegmentLoad {
             + probed * PROBE_ENTRY
             + self.search_seconds * share
     }
+}
+
+/// A member probes only the blocks of earlier rows, which are half of them on average.
+fn own_probes(members: Amount, blocks: f64) -> f64 {
+    members.size() * (blocks + 1.0) / 2.0
 }
 
 pub fn search_seconds(work: Work) -> f64 {
@@ -164,47 +174,38 @@ pub fn accumulation_seconds(profile: &Profile, work: accumulate::Work, needed: O
     adding * profile.trial_scale() + least_accumulation_seconds(profile) + reporting
 }
 
-pub fn seconds_on_one_core(profile: &Profile) -> f64 {
-    tile_loads(profile, 1)[0].seconds(profile, 1)
+/// Of one reducer, of which `threads` share all that they can.
+pub fn seconds_in_threads(profile: &Profile, threads: u32) -> f64 {
+    let (members, probes) = (profile.members.amount(), profile.probes.as_ref());
+    let probes = probes.map_or_else(Amount::default, |probes| probes.amount());
+    let all =
+        tile_seconds(profile, members, probes, profile.probes.is_none()) + profile.search_seconds;
+    let unshared =
+        (members + probes).size() * READ_ENTRY + profile.pairs.unwrap_or(0) as f64 * WRITE_PAIR;
+    unshared + (all - unshared) / f64::from(threads)
 }
 
-/// The best number of hashed segments. With `s` of them and `r` replicas each, a vector is sent
-/// about `r + s / 2` times, which for `s r` reducers is least near the root of twice their number.
-pub fn best_tiling(profile: &Profile) -> (u32, Schedule) {
-    let most =
-        (2 * (2 * profile.reducers).isqrt() + 1).min(profile.reducers.max(profile.blocks as u32));
-    let choices = (1..=most).step_by(most.div_ceil(64) as usize);
-    let choices =
-        choices.map(|segments| (segments, schedule(profile, &tile_loads(profile, segments))));
-    choices
-        .min_by(|a, b| a.1.cost.total_cmp(&b.1.cost))
-        .expect("one segment is always a choice")
+/// With a tile for each reducer.
+pub fn tiling(plan: &CosinePlan, profile: &Profile) -> Tiling {
+    let tiles = TileLayout::cut(plan, profile.reducers, profile.records());
+    let amount = |places: &Places| profile.side(places.side).amount() * places.share();
+    let (mut seconds, mut sent) = (profile.search_seconds, 0.0);
+    for tile in &tiles {
+        let (members, probes) = (amount(&tile.members), amount(&tile.probes));
+        seconds += tile_seconds(profile, members, probes, tile.is_on_diagonal);
+        sent += (members + probes).vectors;
+    }
+    Tiling {
+        seconds: seconds / tiles.len() as f64,
+        copies: sent / profile.records().iter().sum::<u64>().max(1) as f64 - 1.0,
+    }
 }
 
-fn tile_loads(profile: &Profile, segments: u32) -> Vec<SegmentLoad> {
-    let (share, is_sole) = (1.0 / f64::from(segments), segments == 1);
-    let members = profile.members.amount() * share;
-    let load = |segment| match &profile.probes {
-        Some(probes) => SegmentLoad {
-            members,
-            probes: probes.amount(),
-            search_seconds: profile.search_seconds * share,
-            is_sole,
-        },
-        None => {
-            let senders = (0..segments)
-                .filter(|&from| parity::sends(from, segment))
-                .count() as f64;
-            let search_seconds = profile.search_seconds * (1.0 + 2.0 * senders) * share * share;
-            SegmentLoad {
-                members,
-                probes: members * senders,
-                search_seconds,
-                is_sole,
-            }
-        }
-    };
-    (0..segments).map(load).collect()
+/// Without its search.
+fn tile_seconds(profile: &Profile, members: Amount, probes: Amount, is_on_diagonal: bool) -> f64 {
+    let blocks = profile.blocks_for(members);
+    let probed = probes.size() * blocks + f64::from(is_on_diagonal) * own_probes(members, blocks);
+    members.seconds_as_members() + probes.size() * SHUFFLE_ENTRY + probed * PROBE_ENTRY
 }
 
 /// Replicates the heaviest segments, then gives each replica, heaviest first, to the lightest reducer.
@@ -247,21 +248,11 @@ pub fn schedule(profile: &Profile, loads: &[SegmentLoad]) -> Schedule {
         .iter()
         .map(|&count| chosen.by_ref().take(count as usize).collect())
         .collect();
-    let sent = loads
-        .iter()
-        .zip(replicas)
-        .map(|(load, count)| load.members.vectors * f64::from(count) + load.probes.vectors);
-    let vectors = profile.members.amount().vectors
-        + profile
-            .probes
-            .as_ref()
-            .map_or(0.0, |probes| probes.amount().vectors);
     Schedule {
         tasks: Tasks {
             reducers,
             replicas: homes,
         },
         cost: (busiest + total / u64::from(reducers)) as f64 / 1e9,
-        copies: sent.sum::<f64>() / vectors.max(1.0) - 1.0,
     }
 }

@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use super::costs::Amount;
-use super::profile::{Population, block_of};
+use super::profile::Population;
 use super::{Profile, costs};
 use crate::base::job_report::JobReport;
 use crate::measures::cosine::accumulate::Omitted;
 use crate::measures::cosine::features::{DIMENSIONS_COUNTER, ENTRIES_COUNTER, VECTORS_COUNTER};
 use crate::measures::cosine::floors::Floors;
-use crate::measures::cosine::tiles::{Meeting, TileBlock, TileLayout};
+use crate::measures::cosine::tiles::{Meeting, TileBlock, TileKernel, TileLayout};
 use crate::measures::cosine::{CosinePlan, Threshold, accumulate};
 use crate::records::dense::MAX_DIMENSIONS;
 use crate::records::stored_vector::SPARSE_BEYOND;
@@ -24,6 +24,8 @@ const COMMON_SHARES: [f32; 6] = [0.08, 0.04, 0.025, 0.016, 0.01, 0.006];
 const LEAST_OMITTING: f64 = 0.02;
 /// A floor that no sum reaches, but that is finite, leaves the cost of adding alone.
 const UNREACHED: f64 = 2.0;
+/// Members are sure to fit one block up to this share of a task's room.
+const MEMBERS_SHARE: f64 = 0.7;
 /// Beyond this many records with one value of `--within`, an index is likely to pay.
 const MOST_OF_A_VALUE: f64 = 100_000.0;
 
@@ -75,7 +77,37 @@ pub fn accumulation(plan: &CosinePlan, profile: &Profile) -> Result<Option<TileL
         }
     }
     let seconds = best.0 + profile.members.amount().seconds_as_members();
-    Ok((best.1).map(|omitted| TileLayout::sparse(plan, omitted, seconds, profile.records())))
+    let reducers = plan.reducers_for(seconds);
+    Ok((best.1).map(|omitted| {
+        TileLayout::new(plan, TileKernel::Sums(omitted), reducers, profile.records())
+    }))
+}
+
+/// The plan for searching an index in each tile.
+///
+/// Tiles repeat work on each vector that they share. So on one machine, a single reducer with a thread
+/// for each core is quicker, unless its reading and writing would keep those waiting.
+pub fn indexed_tiles(plan: &CosinePlan, profile: Profile) -> TileLayout {
+    let cores = plan
+        .resources
+        .cores
+        .filter(|_| plan.sides.broadcast.is_none())
+        .unwrap_or(1);
+    let may_share = plan.resources.reducers.is_none() && profile.blocks <= MEMBERS_SHARE;
+    let reducers = match may_share
+        && costs::seconds_in_threads(&profile, cores) < costs::tiling(plan, &profile).seconds
+    {
+        true => 1,
+        false => profile.reducers,
+    };
+    let threads = (cores / reducers).max(1) as usize;
+    let (records, ranking) = (profile.records(), profile.ranking);
+    TileLayout::new(
+        plan,
+        TileKernel::Index { ranking, threads },
+        reducers,
+        records,
+    )
 }
 
 /// The plan for joining the records of each value of `--within` apart, if they are many and even.
@@ -96,9 +128,8 @@ pub fn by_value(plan: &CosinePlan, profile: &Profile) -> Option<TileLayout> {
 }
 
 fn trial(profile: &Profile, omitted: Omitted, threshold: f64) -> Result<accumulate::Work> {
-    let block = |side: &Population| {
-        accumulate::Block::of(block_of(side.trial(), Threshold::new(1.0)), omitted)
-    };
+    let block =
+        |side: &Population| accumulate::Block::new(omitted, usize::MAX).holding(0, side.trial());
     let (mut members, mut probes) = (block(&profile.members), profile.probes.as_ref().map(block));
     members.prepare(None);
     probes

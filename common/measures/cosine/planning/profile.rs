@@ -7,11 +7,13 @@ use serde_bytes::ByteBuf;
 use super::costs::{self, Amount};
 use crate::ingest::text::weigh::value_of;
 use crate::measures::cosine::features::{COUNTS, FeatureCount, FeatureCounter};
-use crate::measures::cosine::{Block, CosinePlan, Index, Prefix, Ranking, Threshold, Work};
+use crate::measures::cosine::index::{IndexedBlock, Settings, Work};
+use crate::measures::cosine::tiles::TileBlock;
+use crate::measures::cosine::{CosinePlan, Ranking, Threshold};
 use crate::partition::sampling::SideSample;
+use crate::records::Side;
 use crate::records::stored_vector::StoredVector;
 use crate::records::vector::Vector;
-use crate::records::{Label, Side};
 use crate::streaming::Reader;
 
 /// The trial joins at most this many vectors of each side, and at most an eighth of a large one.
@@ -122,13 +124,8 @@ impl Profile {
         };
 
         let threshold = plan.threshold();
-        let mut block = block_of(members.trial(), threshold);
-        let sampled_entries: usize = members
-            .trial()
-            .iter()
-            .map(|vector| vector.entries.len())
-            .sum();
-        let bytes = block.member_bytes() as f64 * members.entries / sampled_entries.max(1) as f64;
+        let block = indexed(members.trial(), threshold);
+        let bytes = block.bytes() as f64 * members.entries / block.block.entries().max(1) as f64;
         let mut profile = Self {
             ranking,
             counts,
@@ -144,16 +141,11 @@ impl Profile {
         };
         if plan.join.threshold.is_some() || plan.join.top().is_some() {
             let probes = profile.probes.as_ref().map(Population::trial);
-            let work = trial_join(
-                &mut block,
-                threshold,
-                probes.is_none(),
-                probes.unwrap_or_default(),
-            )?;
+            let work = trial_join(&block, probes.is_none(), probes.unwrap_or_default());
             let scale = profile.trial_scale();
             profile.search_seconds = costs::search_seconds(work) * scale;
             profile.pairs = (work.pairs >= 3).then_some((work.pairs as f64 * scale) as u64);
-            profile.reducers = plan.reducers_for(costs::seconds_on_one_core(&profile));
+            profile.reducers = plan.reducers_for(costs::seconds_in_threads(&profile, 1));
         }
         Ok(profile)
     }
@@ -161,6 +153,15 @@ impl Profile {
     /// The pairs of the join that each pair of the trial stands for.
     pub fn trial_scale(&self) -> f64 {
         self.members.trial_scale() * self.probes.as_ref().unwrap_or(&self.members).trial_scale()
+    }
+
+    pub fn side(&self, side: Side) -> &Population {
+        (self.probes.as_ref().filter(|_| side != self.indexed_side)).unwrap_or(&self.members)
+    }
+
+    /// How many blocks some of the members take.
+    pub fn blocks_for(&self, members: Amount) -> f64 {
+        (self.blocks * members.entries / self.members.entries.max(1.0)).ceil()
     }
 
     /// Of the left side and the right.
@@ -189,34 +190,39 @@ impl Profile {
     }
 }
 
-pub fn block_of<'a>(vectors: impl IntoIterator<Item = &'a Vector>, threshold: Threshold) -> Block {
-    let mut block = Block::new(threshold.limit());
-    for (row, vector) in (0..).zip(vectors) {
-        block.push(
-            Label {
-                row,
-                ..Label::default()
-            },
-            vector.entries.iter().copied(),
-        );
-    }
-    block
+/// Reordered vectors, ready to probe.
+pub fn probes_of<'a>(
+    vectors: impl IntoIterator<Item = &'a Vector>,
+    threshold: Threshold,
+) -> IndexedBlock<'static> {
+    let mut probes =
+        IndexedBlock::new(Settings::for_reordered(threshold, usize::MAX)).holding(0, vectors);
+    probes.block.cut_suffixes();
+    probes
 }
 
-/// The work of joining a block with `probes` and, in a self-join, with itself.
-pub fn trial_join<'a>(
-    block: &mut Block,
+pub fn indexed<'a>(
+    vectors: impl IntoIterator<Item = &'a Vector>,
     threshold: Threshold,
+) -> IndexedBlock<'static> {
+    let mut members = probes_of(vectors, threshold);
+    members.prepare(None);
+    members
+}
+
+/// The work of joining members with `probes` and, in a self-join, with each other.
+pub fn trial_join<'a>(
+    members: &IndexedBlock,
     is_self_join: bool,
     probes: impl IntoIterator<Item = &'a Vector>,
-) -> Result<Work> {
-    let mut index = Index::build(block, threshold, Prefix::Norm);
-    let members = index.labels().len();
-    for member in (0..members).filter(|_| is_self_join) {
-        index.probe_member(member, |_, _| Ok(()))?;
+) -> Work {
+    let probes = probes_of(probes, members.block.settings.threshold);
+    let mut work = Work::default();
+    for probe_work in members
+        .work_of_each(Some(&probes))
+        .chain(members.work_of_each(None).take_while(|_| is_self_join))
+    {
+        work += probe_work;
     }
-    for probe in probes {
-        index.probe(probe.entries.iter().copied(), members, |_, _| Ok(()))?;
-    }
-    Ok(index.work)
+    work
 }

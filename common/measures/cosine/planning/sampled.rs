@@ -1,31 +1,28 @@
 //! Segments along (maximum dimension, L1 norm), planned by running the sample through them.
 
 use anyhow::Result;
-use itertools::Itertools;
+use itertools::izip;
 
 use super::Profile;
 use super::costs::{self, Amount, Schedule, SegmentLoad};
-use super::profile::{block_of, trial_join};
+use super::profile::{indexed, probes_of, trial_join};
+use crate::measures::cosine::Reach;
 use crate::measures::cosine::layout::{Direction, SegmentLayout, Segmentation, position};
 use crate::measures::cosine::routing::Router;
-use crate::measures::cosine::{Index, Prefix, Reach};
 use crate::records::vector::Vector;
 
 /// Cuts the sample into at most `segments` runs of equal work.
-pub fn cut(profile: &Profile, segments: u32) -> Result<Segmentation> {
+pub fn cut(profile: &Profile, segments: u32) -> Segmentation {
     let others = profile.probes.as_ref().unwrap_or(&profile.members);
     // In a self-join, each pair has two vectors to share its cost.
     let scale = others.trial_scale() / if profile.probes.is_some() { 1.0 } else { 2.0 };
-    let mut block = block_of(others.trial(), profile.threshold);
-    let mut index = Index::build(&mut block, profile.threshold, Prefix::Norm);
+    let drawn = &profile.members.sample.drawn;
+    let (trial, probes) = (
+        indexed(others.trial(), profile.threshold),
+        probes_of(drawn, profile.threshold),
+    );
     let mut weighed = Vec::new();
-    for (row, vector) in (0..).zip(&profile.members.sample.drawn) {
-        index.probe(
-            vector.entries.iter().copied(),
-            others.trial().len(),
-            |_, _| Ok(()),
-        )?;
-        let mut work = std::mem::take(&mut index.work);
+    for (row, vector, mut work) in izip!(0.., drawn, trial.work_of_each(Some(&probes))) {
         // A vector that is in the trial finds itself.
         work.pairs = work.pairs.saturating_sub(1);
         let seconds = Amount::of(vector).seconds_as_members() + costs::search_seconds(work) * scale;
@@ -41,7 +38,7 @@ pub fn cut(profile: &Profile, segments: u32) -> Result<Segmentation> {
         }
         so_far += seconds;
     }
-    Ok(Segmentation::Cuts(cuts))
+    Segmentation::Cuts(cuts)
 }
 
 /// Sets the layout's direction to the cheaper of two, and schedules its segments.
@@ -98,7 +95,7 @@ fn loads(profile: &Profile, layout: &SegmentLayout, homes: &[u32]) -> Result<Vec
         .zip(&profile.members.sample.drawn)
         .for_each(|(&home, vector)| members[home as usize].push(vector));
     let senders = profile.probes.as_ref().unwrap_or(&profile.members);
-    let mut router = Router::new(layout, profile.threshold.limit());
+    let mut router = Router::new(layout, profile.threshold.limit())?;
     for (number, vector) in senders.sample.drawn.iter().enumerate() {
         let home = profile.probes.is_none().then(|| homes[number]);
         router
@@ -115,19 +112,13 @@ fn loads(profile: &Profile, layout: &SegmentLayout, homes: &[u32]) -> Result<Vec
             .fold(Amount::default(), |sum, vector| sum + Amount::of(vector))
     };
     let load = |(members, probes): (Vec<&Vector>, Vec<&Vector>)| {
-        let mut block = block_of(members.iter().copied(), profile.threshold);
-        let work = trial_join(
-            &mut block,
-            profile.threshold,
-            profile.probes.is_none(),
-            probes.iter().copied(),
-        )?;
-        Ok(SegmentLoad {
+        let block = indexed(members.iter().copied(), profile.threshold);
+        let work = trial_join(&block, profile.probes.is_none(), probes.iter().copied());
+        SegmentLoad {
             members: amount(&members) * member_scale,
             probes: amount(&probes) * probe_scale,
             search_seconds: costs::search_seconds(work) * member_scale * probe_scale,
-            is_sole: segments == 1,
-        })
+        }
     };
-    members.into_iter().zip(probes).map(load).try_collect()
+    Ok(members.into_iter().zip(probes).map(load).collect())
 }

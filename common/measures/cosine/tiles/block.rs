@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::measures::cosine::floors::{Floors, Scorer};
 use crate::records::Label;
 use crate::records::stored_vector::StoredVector;
+use crate::records::vector::Vector;
 
 /// Vectors in memory, each at a position that counts pushes from 0.
 pub trait TileBlock {
@@ -15,6 +16,19 @@ pub trait TileBlock {
     const MOST_PROBES: usize;
 
     fn add(&mut self, label: Label, vector: StoredVector) -> Result<()>;
+
+    /// With these vectors added, in the rows from `first_row` on.
+    fn holding<'v>(mut self, first_row: u64, vectors: impl IntoIterator<Item = &'v Vector>) -> Self
+    where
+        Self: Sized,
+    {
+        for (row, vector) in (first_row..).zip(vectors) {
+            let label = Label { row, id: None };
+            let added = vector.with_packed(|packed| self.add(label, StoredVector::Sparse(packed)));
+            added.expect("a block of sparse vectors takes any");
+        }
+        self
+    }
 
     fn len(&self) -> usize;
 

@@ -9,12 +9,13 @@ use super::layout::TileKernel;
 use super::route::{BUCKETED, MEMBERS, PROBES, key_starts};
 use super::{Meeting, TileBlock, TileLayout};
 use crate::measures::cosine::floors::Floors;
+use crate::measures::cosine::index::{self, IndexedBlock};
 use crate::measures::cosine::{CosinePlan, accumulate, dense};
 use crate::pairs::{Needed, PairWriter};
 use crate::partition::tiles::Tile;
 use crate::records::stored_vector::StoredVector;
-use crate::records::{Label, Rows, Side};
-use crate::streaming::{Reader, Spool, Writer, heartbeat, task};
+use crate::records::{BATCH, Label, Rows, Side};
+use crate::streaming::{Reader, Spool, Writer, count, heartbeat, task};
 
 /// A block takes whole lines, which may hold this many records.
 const RECORDS_IN_LINE: usize = 4096;
@@ -27,8 +28,7 @@ pub fn reduce(
     output: &mut Writer,
 ) -> Result<()> {
     let tile = layout.tiles.swap_remove(task::number()?);
-    // Places in a block have 32 bits.
-    let room = plan.resources.data_bytes().min(u32::MAX as usize);
+    let room = plan.block_room();
     let mut joiner = Joiner {
         plan,
         rows,
@@ -48,7 +48,17 @@ pub fn reduce(
             joiner.room = room.saturating_sub(encoder.working_bytes());
             joiner.join_all(input, &|| dense::Block::new(&encoder))?;
         }
-        TileKernel::Sparse(omitted) => {
+        TileKernel::Index { ranking, threads } => {
+            joiner.room = room.saturating_sub(ranking.bytes()).max(room / 4);
+            let settings = index::Settings {
+                ranking: &ranking,
+                threshold: plan.threshold(),
+                threads,
+                room: joiner.room,
+            };
+            joiner.join_all(input, &|| IndexedBlock::new(settings))?;
+        }
+        TileKernel::Sums(omitted) => {
             joiner.join_all(input, &|| accumulate::Block::new(omitted, room))?;
         }
     }
@@ -69,8 +79,10 @@ struct Joiner<'a> {
 impl Joiner<'_> {
     fn join_all<B: TileBlock>(&mut self, input: &mut Reader, empty: &impl Fn() -> B) -> Result<()> {
         while let Some(key) = input.peek_key()? {
-            let [of_members, of_probes] = key_starts(&key);
-            self.join_tile(input, [&of_members, &of_probes], empty)?;
+            match key_starts(&key) {
+                Some([members, probes]) => self.join_tile(input, [&members, &probes], empty)?,
+                None => drop(input.next_line()?),
+            }
         }
         Ok(())
     }
@@ -123,6 +135,7 @@ impl Joiner<'_> {
     ) -> Result<usize> {
         let lines = self.load(members, input, start, self.room / 5 * 4, usize::MAX)?;
         members.prepare(None);
+        count("blocks", lines.min(1) as u64);
         let lists = self.tile.members.side == Side::Left;
         self.floors.replace_from(0, members.len(), lists);
         if self.tile.is_on_diagonal {
@@ -155,13 +168,15 @@ impl Joiner<'_> {
             match line.get(BUCKETED)? {
                 Some(vectors) => vectors.iter_as().try_for_each(&mut add)?,
                 None => {
-                    let batch = line.decode(if line.is(MEMBERS) { MEMBERS } else { PROBES })?;
+                    let kind = [MEMBERS, PROBES].into_iter().find(|&kind| line.is(kind));
+                    let batch = line.decode(kind.unwrap_or(BATCH))?;
                     self.rows.labelled(&batch)?.try_for_each(&mut add)?;
                 }
             }
             lines += 1;
             let grown = block.bytes() + block.len() * self.floors.record_bytes();
-            (held_bytes, line_bytes) = (grown, grown - held_bytes);
+            (held_bytes, line_bytes) =
+                (grown, grown.saturating_sub(held_bytes).max(line_bytes / 2));
             heartbeat(|| "loading vectors".into())?;
         }
         Ok(lines)

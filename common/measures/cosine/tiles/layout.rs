@@ -4,10 +4,10 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::measures::cosine::CosinePlan;
 use crate::measures::cosine::accumulate::Omitted;
 use crate::measures::cosine::dense::{DensePlan, Estimate, Shape};
 use crate::measures::cosine::features::Sides;
+use crate::measures::cosine::{CosinePlan, Ranking};
 use crate::pairs::Needed;
 use crate::partition::tiles::{self, Tile};
 use crate::records::Side;
@@ -33,28 +33,27 @@ pub struct TileLayout {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum TileKernel {
+pub enum TileKernel {
     Dense(DensePlan),
-    Sparse(Omitted),
+    Sums(Omitted),
+    Index { ranking: Ranking, threads: usize },
 }
 
 impl TileLayout {
-    /// For sparse vectors, whose join is about `seconds` of work.
-    pub fn sparse(plan: &CosinePlan, omitted: Omitted, seconds: f64, records: [u64; 2]) -> Self {
-        Self::new(plan, TileKernel::Sparse(omitted), seconds, records)
+    pub fn new(plan: &CosinePlan, kernel: TileKernel, reducers: u32, records: [u64; 2]) -> Self {
+        Self {
+            kernel,
+            tiles: Self::cut(plan, reducers, records),
+            buckets: None,
+        }
     }
 
-    fn new(plan: &CosinePlan, kernel: TileKernel, seconds: f64, records: [u64; 2]) -> Self {
-        let reducers = plan.reducers_for(seconds);
-        let tiles = match plan.sides.broadcast {
+    /// `records` are those of each side.
+    pub fn cut(plan: &CosinePlan, reducers: u32, records: [u64; 2]) -> Vec<Tile> {
+        match plan.sides.broadcast {
             Some(side) => tiles::around(side),
             None if plan.join.is_self_join => tiles::of_triangle(reducers),
             None => tiles::of_rectangle(reducers, records),
-        };
-        Self {
-            kernel,
-            tiles,
-            buckets: None,
         }
     }
 
@@ -65,7 +64,7 @@ impl TileLayout {
         };
         let buckets = ((vectors / VECTORS_PER_BUCKET) as u32).clamp(1, MOST_BUCKETS);
         Self {
-            kernel: TileKernel::Sparse(Omitted::Nothing),
+            kernel: TileKernel::Sums(Omitted::Nothing),
             tiles: (0..reducers).flat_map(whole).collect(),
             buckets: Some(buckets.next_multiple_of(reducers)),
         }
@@ -117,7 +116,7 @@ impl TileLayout {
         Ok(Self::new(
             plan,
             TileKernel::Dense(codes),
-            seconds + sending,
+            plan.reducers_for(seconds + sending),
             records,
         ))
     }

@@ -7,5 +7,6 @@ mod route;
 
 pub(super) use block::{Meeting, TileBlock};
 pub use join::reduce;
+pub(super) use layout::TileKernel;
 pub use layout::{TILES_FILE, TileLayout};
 pub use route::map;

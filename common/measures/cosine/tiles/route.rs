@@ -19,12 +19,19 @@ pub(super) const PROBES: Kind<Batch> = Kind::new('b');
 pub(super) const BUCKETED: Kind<Pack<(Label, ByteBuf)>> = Kind::new('m');
 const _: () = assert!(MEMBERS.sorts_before(PROBES));
 
-/// How the keys of a tile's members and of its probes start.
-pub(super) fn key_starts(first_key: &str) -> [String; 2] {
-    match BUCKETED.rest_of(first_key) {
-        Some(rest) => [0, 1].map(|role| BUCKETED.key(format!("{:.5}{role}", rest)).into_text()),
-        None => [MEMBERS, PROBES].map(|kind| kind.key("").into_text()),
+/// How the keys of a tile's members and of its probes start, unless this key is no tile's. A job without
+/// this mapper has one tile, whose members are the records among the lines of other kinds.
+pub(super) fn key_starts(first_key: &str) -> Option<[String; 2]> {
+    if let Some(rest) = BUCKETED.rest_of(first_key) {
+        return Some([0, 1].map(|role| BUCKETED.key(format!("{rest:.5}{role}")).into_text()));
     }
+    let members = if BATCH.has_key(first_key) {
+        BATCH
+    } else {
+        MEMBERS
+    };
+    (members.has_key(first_key) || PROBES.has_key(first_key))
+        .then(|| [members, PROBES].map(|kind| kind.key("").into_text()))
 }
 
 pub fn map(

@@ -2,20 +2,28 @@
 //!
 //! Features fall into buckets, and a sketch holds each bucket's norm, rounded up. Within a bucket
 //! `x.y <= |x| |y|` (Cauchy-Schwarz), for weights of either sign, and the buckets add up to the
-//! whole. Leaving out features that the other vector lacks keeps the bound.
+//! whole.
 
 use multiversion::multiversion;
 
 use crate::base::lanes::whole;
 use crate::base::prefetch::prefetch;
+use crate::records::vector::PackedVector;
 
 /// A norm of 1 as a byte.
-pub const UNIT: f32 = 127.0;
+const UNIT: f32 = 127.0;
 const LANES: usize = 32;
-const MAX_WIDTH: usize = 1024;
+pub const MAX_WIDTH: usize = 1024;
 
+#[derive(Clone)]
 pub struct Sketcher {
     squares: Vec<f32>,
+}
+
+/// A feature's bucket among `1 << bits`.
+#[inline(always)]
+pub fn bucket_of(feature: u64, bits: u32) -> usize {
+    (feature.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits)) as usize
 }
 
 impl Sketcher {
@@ -33,29 +41,46 @@ impl Sketcher {
         self.squares.len()
     }
 
-    /// Sketches a vector given as slots and weights. Slot 0 is left out.
-    pub fn draw(&mut self, slots: &[u32], weights: &[f64], sketch: &mut [u8]) {
-        draw(&mut self.squares, slots, weights, sketch);
+    pub fn draw(&mut self, vector: PackedVector, sketch: &mut [u8]) {
+        draw(&mut self.squares, vector, sketch);
+    }
+
+    /// The sketches of the vectors, one after another.
+    #[cfg(test)]
+    pub fn draw_all(mut self, vectors: &[crate::records::vector::Vector]) -> Vec<u8> {
+        let mut sketches = vec![0; vectors.len() * self.width()];
+        for (vector, sketch) in vectors.iter().zip(sketches.chunks_mut(self.width())) {
+            vector.with_packed(|packed| self.draw(packed, sketch));
+        }
+        sketches
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn draw(squares: &mut [f32], slots: &[u32], weights: &[f64], sketch: &mut [u8]) {
-    let mask = squares.len() - 1;
-    for (&slot, &weight) in slots.iter().zip(weights) {
-        squares[slot as usize & mask] += if slot == 0 {
-            0.0
-        } else {
-            (weight * weight) as f32
-        };
+/// Adds each weight's square to its bucket, and returns the share of a sum that rounding may have lost.
+#[inline(always)]
+pub fn add_squares(squares: &mut [f32], vector: PackedVector) -> f32 {
+    let bits = squares.len().ilog2();
+    for entry in vector.entries() {
+        squares[bucket_of(entry.feature, bits)] += (entry.weight * entry.weight) as f32;
     }
     // An f32 sum loses at most one rounding for each term.
-    let scale = UNIT * (1.0 + (slots.len() + 2) as f32 * f32::EPSILON);
+    (vector.bytes().len() / 8 + 2) as f32 * f32::EPSILON
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2"))]
+fn draw(squares: &mut [f32], vector: PackedVector, sketch: &mut [u8]) {
+    let scale = UNIT * (1.0 + add_squares(squares, vector));
     for (byte, square) in sketch.iter_mut().zip(squares) {
         let norm = (std::mem::take(square).sqrt() * scale).ceil();
         // Adding 2^23 leaves a small whole number in the low bits, and vectorises where `as` does not.
         *byte = ((if norm < UNIT { norm } else { UNIT }) + 8_388_608.0).to_bits() as u8;
     }
+}
+
+/// How many candidates ahead [`keep_close`] asks for sketches. Its caller asks for the first so many.
+#[inline(always)]
+pub fn fetched_ahead(width: usize) -> usize {
+    (2048 >> width.ilog2()).clamp(4, 24)
 }
 
 /// Moves to the front the `candidates` whose bound against `probe` reaches `limit`, and counts them.
@@ -82,8 +107,7 @@ fn keep_close_at<const WIDTH: usize>(
     let sketches = sketches.as_chunks::<WIDTH>().0;
     let probe = probe.as_chunks::<WIDTH>().0[0].map(i16::from);
     let fetch = |&candidate: &u32| prefetch(&sketches[candidate as usize]);
-    let ahead = (2048 / WIDTH).clamp(4, 24);
-    candidates.iter().take(ahead).for_each(fetch);
+    let ahead = fetched_ahead(WIDTH);
     let mut kept = 0;
     for at in 0..candidates.len() {
         if let Some(later) = candidates.get(at + ahead) {
@@ -100,19 +124,15 @@ fn keep_close_at<const WIDTH: usize>(
 
 #[cfg(test)]
 mod tests {
-    use super::super::score;
-    use super::super::testing::{random_vectors, sketch_of};
     use super::*;
+    use crate::measures::cosine::score;
+    use crate::measures::cosine::testing::random_vectors;
 
     #[test]
     fn the_bound_is_never_under_the_cosine() {
         let vectors = random_vectors(4, 120);
         for width in [32, 64, 128, 256, 512, 1024] {
-            let mut sketcher = Sketcher::new(1e6, 0.5, width);
-            let sketches: Vec<_> = vectors
-                .iter()
-                .flat_map(|y| sketch_of(&mut sketcher, y))
-                .collect();
+            let sketches = Sketcher::new(1e6, 0.5, width).draw_all(&vectors);
             let mut dropped = 0;
             for (x, probe) in vectors.iter().zip(sketches.chunks(width)) {
                 for (candidate, y) in (0..).zip(&vectors) {
