@@ -111,6 +111,25 @@ def vectors_of_text(name: str, default_vectors: Path) -> Path:
     return path
 
 
+def tenfold(texts: Path) -> Path:
+    """Return the texts, and nine times as many with the start of one and the end of another."""
+    path = texts.with_stem(f"{texts.stem}-x10")
+    if path.exists():
+        return path
+    log.info("building %s", path)
+    lines = texts.read_bytes().splitlines(keepends=True)
+    cuts = [line.rfind(b" ", 0, len(line) // 2) + 1 for line in lines]
+    starts = [line[:cut] for line, cut in zip(lines, cuts, strict=True)]
+    ends = [line[cut:] for line, cut in zip(lines, cuts, strict=True)]
+    random = np.random.RandomState(0)
+    with whole_or_absent(path) as draft, draft.open("wb") as file:
+        file.writelines(lines)
+        for _ in range(9):
+            order = random.permutation(len(lines)).tolist()
+            file.writelines(start + ends[row] for start, row in zip(starts, order, strict=True))
+    return path
+
+
 def bins_file(histograms: Path) -> Path:
     """Return the file of bin coordinates that goes with a .csv."""
     return histograms.with_suffix(".bins.csv")

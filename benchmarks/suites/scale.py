@@ -1,10 +1,11 @@
-"""A million records in a small memory budget, with the same answer."""
+"""A million records or ten in a small memory budget, with the same answer."""
 
 from dataclasses import replace
 from functools import partial
 
 from sklearn.datasets import load_svmlight_file
 
+from benchmarks import workloads
 from benchmarks.answers import read_pairs, require_same_pairs
 from benchmarks.brute_force import check_sample, cosine_matcher, emd_matcher
 from benchmarks.harness import Cases, Harness, Join, Result, Rows
@@ -19,6 +20,7 @@ PEERS = Table(
     f"matches only the first {PEER_ROWS:,}, and the time of that step is scaled to all rows.",
 )
 TEXT = Table("Scale from text", "The same pairs as from the `.svm`.")
+TENFOLD = Table("Ten million texts", "Beside the million that they are made from.")
 
 
 def scale(name: str, threshold: float, records: int | None, harness: Harness) -> Rows:
@@ -57,6 +59,16 @@ def from_text(name: str, threshold: float, harness: Harness) -> Rows:
     budget.require_within(result.run, mib)
 
 
+def ten_million(name: str, threshold: float, harness: Harness) -> Rows:
+    """Run on ten times the texts, with the same words."""
+    texts, mib = harness.join(name, threshold).path.with_suffix(".txt"), budget.BUDGETS_MIB[0]
+    for path in (texts, workloads.tenfold(texts)):
+        join = Join(path.stem, path, threshold)
+        result = budget.run_within(harness, join, mib)
+        yield TENFOLD, join.cells() | budget.cells(result, mib)
+        budget.require_within(result.run, mib)
+
+
 def _check_sample(join: Join, result: Result) -> int:
     if join.is_emd:
         matcher = emd_matcher(join.path, join.threshold)
@@ -72,4 +84,5 @@ CASES: Cases = {
         for label, records in (("100k", 100_000), ("1m", None))
     },
     "scale/entries/txt": partial(from_text, "entries", 0.8),
+    "scale/entries/10m": partial(ten_million, "entries", 0.8),
 }
