@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use simjoin::answer::distinct;
-use simjoin::answer::distinct::RepeatedRows;
+use simjoin::answer::marks::RepeatedRows;
 use simjoin::records::Rows;
 use simjoin::streaming;
 

@@ -9,5 +9,5 @@ use simjoin::streaming;
 
 fn main() -> ExitCode {
     let flags = ReadFlags::parse();
-    streaming::run(|_, output| split::map(&IngestPlan::load()?, &flags, output))
+    streaming::run(|_, output| split::map(IngestPlan::load()?, &flags, output))
 }

@@ -3,18 +3,17 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use simjoin::ingest::IngestPlan;
-use simjoin::ingest::measurements::order;
-use simjoin::records::Side;
+use simjoin::ingest::reading::SideFlag;
+use simjoin::ingest::{IngestPlan, measurements, triples};
 use simjoin::streaming;
 
-#[derive(Parser)]
-struct Flags {
-    #[arg(long)]
-    side: Side,
-}
-
 fn main() -> ExitCode {
-    let Flags { side } = Flags::parse();
-    streaming::run(|input, output| order::reduce(&IngestPlan::load()?, side, input, output))
+    let SideFlag { side } = SideFlag::parse();
+    streaming::run(|input, output| {
+        let plan = &IngestPlan::load()?;
+        match plan.input.measurements() {
+            Some(_) => measurements::records::write(plan, side, input, output),
+            None => triples::write(plan, side, input, output),
+        }
+    })
 }

@@ -8,14 +8,8 @@ use simjoin::answer::{AnswerPlan, sort};
 use simjoin::records::Rows;
 use simjoin::streaming;
 
-#[derive(Parser)]
-struct Flags {
-    #[command(flatten)]
-    pass: Pass,
-}
-
 fn main() -> ExitCode {
-    let Flags { pass } = Flags::parse();
+    let pass = Pass::parse();
     streaming::run(|input, output| {
         sort::reduce(&AnswerPlan::load()?, &Rows::load()?, pass, input, output)
     })

@@ -50,7 +50,7 @@ pub fn of(plan: &AnswerPlan, rows: &Rows) -> Vec<Column> {
         .map(|(name, holds)| (name.to_owned(), holds));
     let shown = shown_names(plan, rows).into_iter().map(|name| (name, Text));
     let mut columns = Vec::from_iter(own.chain(shown).map(|(name, holds)| Column { name, holds }));
-    let is_table = settings.mode == Mode::Unique && settings.show;
+    let is_table = settings.mode.copies_rows(settings.show);
     if !is_table || matches!(settings.format, OutputFormat::Jsonl | OutputFormat::Parquet) {
         tell_apart(&mut columns);
     }

@@ -6,6 +6,7 @@ pub mod groups;
 pub mod histograms;
 pub mod link;
 mod listing;
+pub mod marks;
 pub mod pack;
 mod print;
 pub mod repeats;

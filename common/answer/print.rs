@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Mode, OutputFormat, columns};
+use super::{OutputFormat, columns};
 use crate::answer::AnswerPlan;
 use crate::formats::Format;
 use crate::pairs::write_score;
@@ -29,7 +29,7 @@ pub struct Printer {
 impl Printer {
     pub fn new(plan: &AnswerPlan, rows: &Rows) -> Self {
         let (settings, source) = (&plan.output, &plan.input.sources[0]);
-        let is_table = settings.mode == Mode::Unique && settings.show;
+        let is_table = settings.mode.copies_rows(settings.show);
         let is_lines = source.format == Format::Txt;
         let had_header =
             rows.header(Side::Left).is_some() && !is_lines && source.table.header != Some(false);

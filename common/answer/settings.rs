@@ -96,6 +96,11 @@ impl Mode {
     pub fn forms_groups(self) -> bool {
         matches!(self, Self::Groups { .. } | Self::Unique)
     }
+
+    /// Whether the answer is the input's own rows, given `--show`.
+    pub fn copies_rows(self, show: bool) -> bool {
+        show && self == Self::Unique
+    }
 }
 
 impl OutputSettings {

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::files::FileOpener;
 use super::reading::{ReadFlags, Reading};
 use super::{Place, Source};
-use crate::formats::table::Portion;
+use crate::formats::table::{Portion, TableFormat};
 use crate::formats::{Format, compression};
 use crate::ingest::IngestPlan;
 use crate::records::{Origin, Side};
@@ -85,10 +85,7 @@ pub fn write_list(plan: &IngestPlan, side: Side, sharing: Sharing, folder: &Path
 /// Small files share a range, and a large one that can be read from any row has several.
 pub fn ranges(source: &Source, cores: Option<u32>) -> Vec<FileRange> {
     let files = source.files.len();
-    // The rows of one id may be in any of the files.
-    if source.format == Format::Triples {
-        return vec![FileRange::whole(0..files)];
-    } else if source.format == Format::Photos {
+    if source.format == Format::Photos {
         let each = files.div_ceil(8 * photo_tasks(files, cores));
         let range = |start: usize| FileRange::whole(start..files.min(start + each));
         return (0..files).step_by(each).map(range).collect();
@@ -98,9 +95,10 @@ pub fn ranges(source: &Source, cores: Option<u32>) -> Vec<FileRange> {
     let parts = total.div_ceil(MOST_RANGE_BYTES);
     let each = (total / parts.next_multiple_of(cores.unwrap_or(1).into())).max(LEAST_RANGE_BYTES);
 
+    let tables = source.tables();
     let (mut ranges, mut room) = (Vec::<FileRange>::new(), 0);
     for (number, bytes) in source.sizes.iter().map(cost).enumerate() {
-        let can_seek = matches!(source.format, Format::Npy | Format::Parquet)
+        let can_seek = (source.format == Format::Npy || tables == Some(TableFormat::Parquet))
             && compression::strip_extension(&source.files[number]).is_none();
         let most_shares = if source.remote {
             MOST_REMOTE_SHARES

@@ -1,8 +1,11 @@
 //! From places in splits to row numbers and line numbers.
 
-use anyhow::{Result, bail, ensure};
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::matrix::market::EntryCount;
 use super::repeated::{RepeatedText, most_repeated};
 use super::split_summary::{Fault, SPLIT_SUMMARY, SplitSummary};
 use super::{InputSettings, Location};
@@ -42,7 +45,7 @@ pub fn number_rows(lines: &mut Reader, settings: &InputSettings) -> Result<(Rows
 
     let (mut rows, mut summary) = (Rows::default(), InputSummary::default());
     let (mut earlier_lines, mut repeated) = (0, Vec::new());
-    let mut first_dimensions = None;
+    let (mut first_dimensions, mut matrices) = (None, BTreeMap::new());
     for SplitSummary { origin, counts } in splits {
         if origin.start == 0 {
             earlier_lines = 0;
@@ -83,6 +86,10 @@ pub fn number_rows(lines: &mut Reader, settings: &InputSettings) -> Result<(Rows
                 );
             }
         }
+        if let Some(own) = counts.entries {
+            let total = matrices.entry((origin.side, origin.file.clone()));
+            total.or_insert(EntryCount { found: 0, ..own }).found += own.found;
+        }
         if counts.has_text_ids {
             rows.note_text_ids(origin.side);
         }
@@ -100,6 +107,10 @@ pub fn number_rows(lines: &mut Reader, settings: &InputSettings) -> Result<(Rows
         repeated.extend((counts.records > 0).then_some(counts.most_repeated));
         rows.add_split(origin, earlier_lines, counts.records, &counts.skipped);
         earlier_lines += counts.lines;
+    }
+    for ((side, file), count) in matrices {
+        let name = settings.side(side)?.user_name(&file);
+        count.check().with_context(|| name.to_owned())?;
     }
     summary.most_repeated = most_repeated(repeated);
     Ok((rows, summary))

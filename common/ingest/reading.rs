@@ -8,10 +8,9 @@ use super::histograms::{HistogramRow, HistogramTable};
 use super::ids::IdCounter;
 use super::text::{Collector, Documents, Sets};
 use super::texts::TextReader;
-use super::triples::Triples;
 use super::{
     Place, Raw, RecordSink, Source, bin_order, common_columns, embeddings, matrix, measurements,
-    npy_histograms, svmlight,
+    npy_histograms, svmlight, triples,
 };
 use crate::formats::Format;
 use crate::formats::file::InputFile;
@@ -36,9 +35,19 @@ pub struct ReadFlags {
     /// Only find what the columns or the bins are
     #[arg(long)]
     survey: bool,
+    /// The job `outline` has looked through the splits
+    #[arg(long)]
+    pub outlined: bool,
     /// The command that prints files, given their URIs
     #[arg(last = true)]
     pub fetch: Vec<String>,
+}
+
+/// The flag of the other stages that make one side's records.
+#[derive(Parser)]
+pub struct SideFlag {
+    #[arg(long)]
+    pub side: Side,
 }
 
 /// Files, or a split of one, whose records are numbered together.
@@ -77,7 +86,6 @@ impl<'a> Reading<'a, '_> {
         let table = |file, place: Place| {
             Table::open(file, source.table_format(place.name()), &source.table)
         };
-        let encoding = source.table.encoding.as_deref();
         match &input.raw {
             #[cfg(feature = "photos")]
             Some(Raw::Photos(settings)) => {
@@ -87,7 +95,9 @@ impl<'a> Reading<'a, '_> {
             }
             #[cfg(not(feature = "photos"))]
             Some(Raw::Photos(_)) => anyhow::bail!("photos need a build with the `photos` feature"),
-            Some(Raw::Measurements(settings)) => return measurements::parts::read(self, settings),
+            Some(Raw::Measurements(settings)) => {
+                return measurements::records::read(self, settings);
+            }
             None => {}
         }
         let portion = self.portion;
@@ -120,9 +130,8 @@ impl<'a> Reading<'a, '_> {
             (_, Format::Npy) => self.each_file(|file, place, sink| {
                 embeddings::read_array(file.into_seekable()?, portion, place, sink)
             }),
-            (_, Format::Mtx) => self.each_file(|file, place, sink| {
-                matrix::market::read(file.into_lines(encoding)?, place, resources, sink)
-            }),
+            (_, Format::Mtx) => matrix::market::read(self),
+            (_, Format::Triples) => triples::read(self),
             #[cfg(not(feature = "npz"))]
             (_, Format::Npz) => self.each_file::<Vector>(|_, _, _| {
                 anyhow::bail!("needs a build with the `npz` feature")
@@ -133,34 +142,21 @@ impl<'a> Reading<'a, '_> {
             }),
             (Payload::Set, _) => {
                 let sets = Sets::new(self.plan, self.origin.side)?;
-                self.collect(source, sets)
+                self.read_texts(source, sets)
             }
-            (Payload::Vector, format) => {
-                // Triples are sorted at the same time.
-                let budget = match format {
-                    Format::Triples => resources.data_bytes() / 3,
-                    _ => resources.data_bytes() / 8 * 7,
-                };
-                self.collect(source, Documents::new(input.terms, budget, resources))
+            (Payload::Vector, _) => {
+                let budget = resources.data_bytes() / 8 * 7;
+                self.read_texts(source, Documents::new(input.terms, budget, resources))
             }
         }
     }
 
-    /// Reads texts or triples.
-    fn collect(self, source: &Source, mut collector: impl Collector) -> Result<()> {
+    fn read_texts(self, source: &Source, mut collector: impl Collector) -> Result<()> {
         let (texts, portion) = (TextReader::new(&self.plan.input, source)?, self.portion);
-        let mut triples = Triples::new(self.plan.resources);
         let mut sink = self.read_files(|file, place, sink| match source.format {
-            Format::Triples => {
-                let table = Table::open(file, source.table_format(place.name()), &source.table)?;
-                triples.add(table, source, place, sink)
-            }
             Format::Txt => texts.read_lines(file, place, &mut collector, sink),
             _ => texts.read_table(file, portion, place, &mut collector, sink),
         })?;
-        if !sink.has_failed() {
-            triples.write(&mut collector, &mut sink)?;
-        }
         collector.finish(&mut sink)?;
         sink.finish()
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::PAYLOAD_BYTES_COUNTER;
@@ -169,6 +170,11 @@ impl InputSettings {
         }
     }
 
+    /// Whether a record's rows may be anywhere in the input.
+    pub fn is_gathered(&self) -> bool {
+        self.measurements().is_some() || self.content() == Content::Triples
+    }
+
     /// Whether histograms come in several tables, whose bins may be in different orders.
     pub fn has_several_tables(&self) -> bool {
         let tables = self
@@ -196,7 +202,24 @@ impl Source {
 
     /// Triples may come in any kind of table, which the file's name then says.
     pub fn table_format(&self, name: &str) -> TableFormat {
-        self.format.table().unwrap_or_else(|| TableFormat::of(name))
+        self.tables().unwrap_or_else(|| TableFormat::of(name))
+    }
+
+    /// The kind of table that all its files are.
+    pub fn tables(&self) -> Option<TableFormat> {
+        let named = self.files.iter().map(|name| TableFormat::of(name));
+        let of_triples = || {
+            named
+                .take_while(|_| self.format == Format::Triples)
+                .all_equal_value()
+                .ok()
+        };
+        self.format.table().or_else(of_triples)
+    }
+
+    /// Whether only the start of a file shows how to read its other lines.
+    pub fn has_layout(&self) -> bool {
+        self.tables().is_some() || self.format == Format::Mtx
     }
 
     /// Whether a task for each file would cost more than reading the largest in splits saves.

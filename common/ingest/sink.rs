@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::ids::IdCounter;
+use super::matrix::market::EntryCount;
 use super::repeated::TextCounter;
 use super::split_summary::{Fault, FileShape, SPLIT_SUMMARY, SplitCounts, SplitSummary};
 use super::{InputSettings, Location, Place};
@@ -168,6 +169,11 @@ impl<'a, T: Serialize + ?Sized> RecordSink<'a, T> {
 
     pub fn keep_left_out(&mut self, left_out: LeftOut) {
         self.counts.left_out.merge(left_out);
+    }
+
+    /// For a split of a matrix.
+    pub fn keep_entry_count(&mut self, count: EntryCount) {
+        self.counts.entries = Some(count);
     }
 
     /// Says how long these vectors are, so that the driver can compare that with other files.

@@ -7,21 +7,24 @@ use anyhow::{Context, Result, ensure};
 
 use super::fetch::Fetching;
 use super::reading::{ReadFlags, Reading};
-use super::{IngestPlan, Place, Source};
+use super::{IngestPlan, Place, Source, outline};
 use crate::formats::compression::Compression;
 use crate::formats::file::InputFile;
 use crate::formats::table::Portion;
 use crate::records::Origin;
 use crate::streaming::Writer;
 
-pub fn map(plan: &IngestPlan, flags: &ReadFlags, output: &mut Writer) -> Result<()> {
+pub fn map(mut plan: IngestPlan, flags: &ReadFlags, output: &mut Writer) -> Result<()> {
+    if flags.outlined && !outline::apply(&mut plan.input.sources[flags.side as usize])? {
+        return Ok(());
+    }
+    let plan = &plan;
     let (source, origin) = (
         plan.input.side(flags.side)?,
         Origin::of_this_task(flags.side)?,
     );
     let (mut first_file, mut file, mut portion) = (0, InputFile::Split, Portion::Whole);
-    // Only the start of its file shows a table's layout.
-    if source.format.table().is_some() {
+    if source.has_layout() {
         portion = Portion::Split {
             is_first: origin.start == 0,
         };

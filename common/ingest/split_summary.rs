@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::matrix::market::EntryCount;
 use super::measurements::{Binning, LeftOut};
 use super::repeated::Leaders;
 use super::{Location, Place};
@@ -37,6 +38,7 @@ pub(super) struct SplitCounts {
     pub failure: Option<Fault>,
     /// A file that is like the one before it may be left out.
     pub shapes: Vec<FileShape>,
+    pub entries: Option<EntryCount>,
     pub binning: Option<Binning>,
     pub left_out: LeftOut,
 }

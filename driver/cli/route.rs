@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use encoding_rs::{Encoding, UTF_8};
 use simjoin::formats::compression::Compression;
+use simjoin::formats::table::TableFormat;
 use simjoin::formats::{Format, compression};
 use simjoin::ingest::svmlight::{Parsed, Parser};
 use simjoin::ingest::{InputSettings, Source, import};
@@ -26,6 +27,9 @@ pub struct Route {
     pub is_imported: bool,
     /// It is a table in splits, which may turn out to end inside quotes.
     pub is_split_table: bool,
+    /// A first job has to find where its rows end, or what its columns are.
+    pub is_outlined: bool,
+    pub is_matrix: bool,
     /// It has ids, and several tasks read them.
     pub has_spread_ids: bool,
     /// It is looked at first, to settle what the columns or the bins are.
@@ -39,8 +43,7 @@ pub fn of_sides(plan: &Plan, inputs: &[Input]) -> Result<Vec<Route>> {
     let has_several_tables = histograms && settings.has_several_tables();
     let mut routes = Vec::new();
     for ((side, source), input) in settings.sides().zip(inputs) {
-        let mut in_splits =
-            suits_splits(settings, source) && !has_files_for(plan.resources.cores, source);
+        let mut in_splits = suits_splits(source) && !has_files_for(plan.resources.cores, source);
         let local_files = input
             .files()
             .iter()
@@ -52,8 +55,21 @@ pub fn of_sides(plan: &Plan, inputs: &[Input]) -> Result<Vec<Route>> {
         } else {
             usize::from(source.format == Format::Txt)
         };
+        let mut needs_outline = needs_all_keys(settings, source);
         for (file, name) in local_files.take(looked_at) {
-            in_splits &= can_be_split(file, source).with_context(|| name.clone())?;
+            let start = start_of(file).with_context(|| name.clone())?;
+            let is_misnamed = source.format == Format::Txt
+                && source.is_format_a_guess
+                && start.as_deref().is_some_and(is_svmlight);
+            ensure!(
+                !is_misnamed,
+                "{name}: looks like svmlight, not text; say which with --format svmlight or --format txt"
+            );
+            in_splits &= start
+                .as_ref()
+                .is_some_and(|start| can_be_split(file, start));
+            needs_outline |= source.tables() == Some(TableFormat::Delimited)
+                && start.as_deref().is_some_and(has_rows_of_several_lines);
         }
         let is_table = source.format.table().is_some();
         let has_ids = (histograms || source.id.is_some()) && is_table && !is_measured;
@@ -63,7 +79,9 @@ pub fn of_sides(plan: &Plan, inputs: &[Input]) -> Result<Vec<Route>> {
         routes.push(Route {
             side,
             is_imported: !in_splits,
-            is_split_table: in_splits && is_table,
+            is_split_table: in_splits && source.has_layout(),
+            is_outlined: in_splits && needs_outline,
+            is_matrix: source.format == Format::Mtx,
             has_spread_ids: has_ids && has_several_tasks,
             is_surveyed: settings.compares_common_columns
                 || (is_measured && histograms)
@@ -74,25 +92,32 @@ pub fn of_sides(plan: &Plan, inputs: &[Input]) -> Result<Vec<Route>> {
 }
 
 /// As far as the options, the names and the sizes tell.
-fn suits_splits(settings: &InputSettings, source: &Source) -> bool {
+fn suits_splits(source: &Source) -> bool {
     let packed = |name: &&String| compression::strip_extension(name).is_some();
     let mut compressed = source.files.iter().filter(packed);
     let is_large = |size: &Option<u64>| size.is_none_or(|size| size >= SPLIT_TABLE_BYTES);
-    // The columns of JSON Lines are known only from all of its lines.
-    let needs_all_columns = match settings.measurements() {
-        Some(measurements) => measurements.columns[0].is_empty(),
-        None => settings.keep_rows || settings.payload.histogram_bins().is_some(),
-    };
-    let has_lines = match source.format {
+    let has_lines = match (source.format, source.tables()) {
         // Of the ways to compress, only gzip is sure to be read by every cluster.
-        Format::Svmlight | Format::Txt => compressed.all(|name| name.ends_with(".gz")),
-        Format::Jsonl if needs_all_columns => false,
-        Format::Csv | Format::Jsonl => {
+        (Format::Svmlight | Format::Txt, _) => compressed.all(|name| name.ends_with(".gz")),
+        (Format::Mtx, _) | (_, Some(TableFormat::Delimited | TableFormat::JsonLines)) => {
             compressed.next().is_none() && source.sizes.iter().any(is_large)
         }
         _ => false,
     };
     has_lines && source.table.encoding.is_none() && !source.has_many_small_files()
+}
+
+/// The columns of JSON Lines are known only from all of its lines.
+fn needs_all_keys(settings: &InputSettings, source: &Source) -> bool {
+    let needs_all_columns = match settings.measurements() {
+        Some(measurements) => measurements.columns[0].is_empty(),
+        None => {
+            settings.keep_rows
+                || settings.is_gathered()
+                || settings.payload.histogram_bins().is_some()
+        }
+    };
+    needs_all_columns && source.tables() == Some(TableFormat::JsonLines)
 }
 
 /// Whether whole files keep these cores as busy as splits would. A task reads those faster.
@@ -102,26 +127,26 @@ fn has_files_for(cores: Option<u32>, source: &Source) -> bool {
     cores.is_some_and(|cores| largest * FILES_PER_CORE * u64::from(cores) < total)
 }
 
-/// Hadoop cuts lines at single bytes, and knows gzip only by a file's name.
-fn can_be_split(path: &Path, source: &Source) -> Result<bool> {
-    // A look into a pipe would take its first bytes away.
+/// `None` for a pipe, as a look would take its first bytes away.
+fn start_of(path: &Path) -> Result<Option<Vec<u8>>> {
     if is_stdin(path) || !path.is_file() {
-        return Ok(false);
+        return Ok(None);
     }
-    let file = File::open(path).context("cannot be read")?;
-    let mut start = Vec::new();
+    let (file, mut start) = (File::open(path).context("cannot be read")?, Vec::new());
     file.take(PEEKED_BYTES).read_to_end(&mut start)?;
-    if source.format == Format::Txt && source.is_format_a_guess && is_svmlight(&start) {
-        bail!("looks like svmlight, not text; say which with --format svmlight or --format txt");
-    }
-    let is_utf16 = Encoding::for_bom(&start).is_some_and(|(encoding, _)| encoding != UTF_8);
+    Ok(Some(start))
+}
+
+/// Hadoop cuts lines at single bytes, and knows gzip only by a file's name.
+fn can_be_split(path: &Path, start: &[u8]) -> bool {
+    let is_utf16 = Encoding::for_bom(start).is_some_and(|(encoding, _)| encoding != UTF_8);
     let is_named_gzip = path.extension().is_some_and(|end| end == "gz");
+    !is_utf16 && (is_named_gzip || Compression::of(start).is_none())
+}
+
+fn has_rows_of_several_lines(start: &[u8]) -> bool {
     let mut whole_lines = start.split(|&byte| byte == b'\n').rev().skip(1);
-    let has_rows_of_several_lines = source.format == Format::Csv
-        && whole_lines.any(|line| memchr::memchr_iter(b'"', line).count() % 2 == 1);
-    Ok(!is_utf16
-        && !has_rows_of_several_lines
-        && (is_named_gzip || Compression::of(&start).is_none()))
+    whole_lines.any(|line| memchr::memchr_iter(b'"', line).count() % 2 == 1)
 }
 
 fn is_svmlight(start: &[u8]) -> bool {

@@ -59,12 +59,16 @@ fn add_input(variables: &mut Assignments, input: &InputSettings, routes: &[Route
     variables.set("input_imported", sides(|route| route.is_imported));
     // The sides that are tables in splits.
     variables.set("input_split_tables", sides(|route| route.is_split_table));
+    // Those of them that cannot be read without an outline of all splits.
+    variables.set("input_outlined", sides(|route| route.is_outlined));
+    // The sides that are matrices whose entries are shuffled into rows.
+    variables.set("input_matrices", sides(|route| route.is_matrix));
     // The sides with ids that several tasks read.
     variables.set("input_with_ids", sides(|route| route.has_spread_ids));
     // The sides that are looked at first, to settle what the columns or the bins are.
     variables.set("input_surveyed", sides(|route| route.is_surveyed));
-    // The records are measurements, whose rows are gathered by id.
-    variables.set_flag("input_is_gathered", input.measurements().is_some());
+    // The records are measurements or triples, whose rows are gathered by id.
+    variables.set_flag("input_is_gathered", input.is_gathered());
     // The right side's texts are only searched for the left side's.
     variables.set_flag("input_seeks_left", input.seeks_left());
     // The right side's vectors are made only if they have enough of the left side's terms.

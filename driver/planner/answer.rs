@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use simjoin::answer::distinct::{REPEATS_FILE, RepeatedRows};
+use simjoin::answer::marks::{self, REPEATS_FILE, RepeatedRows};
 use simjoin::answer::report::{BANDS_FILE, Bands};
 use simjoin::answer::{
     AnswerPlan, LINES_COUNTER, Mode, groups, histograms, link, pack, repeats, shards, sort,
@@ -24,8 +24,10 @@ use crate::datasets::fetched;
 pub enum Step {
     /// Print how many reducers are to find the repeats
     Repeats,
-    /// Mark the rows that are repeats, and leave the file `no-repeats` if there are none
-    Distinct,
+    /// Print how many reducers are to mark them, or `none` if they are few
+    Marks,
+    /// Mark the rows that a fetched dataset says are repeats, and leave the file `no-repeats` if there are none
+    Distinct { dataset: String },
     /// Choose a side that is small enough to travel as a side file
     Sides,
     /// Print that side, or `none`
@@ -61,14 +63,18 @@ pub fn run(step: Step) -> Result<()> {
             let records = plan.input.counted_while_reading(RECORDS_COUNTER)?;
             println!("{}", repeats::reducers(resources, records));
         }
-        Step::Distinct => {
+        Step::Marks => match marks::reducers(resources, repeats_found()?) {
+            Some(reducers) => println!("{reducers}"),
+            None => println!("none"),
+        },
+        Step::Distinct { dataset } => {
             let mut rows = Rows::load()?;
             if output.mode.forms_groups() {
                 groups::check_size(plan, rows.total(Side::Left))?;
             }
-            let repeated = RepeatedRows::collect(resources, &rows, &mut fetched(&["repeats"])?)?;
+            let repeated = RepeatedRows::collect(resources, &rows, &mut fetched(&[dataset])?)?;
             codec::save(REPEATS_FILE, &repeated)?;
-            if JobReport::load("repeats")?.counter(repeats::REPEATS_COUNTER) == 0 {
+            if repeats_found()? == 0 {
                 File::create("no-repeats")?;
             }
             if plan.has_known() {
@@ -131,6 +137,10 @@ pub fn run(step: Step) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn repeats_found() -> Result<u64> {
+    Ok(JobReport::load("repeats")?.counter(repeats::REPEATS_COUNTER))
 }
 
 fn checked(join: &str, plan: &AnswerPlan) -> Result<JobReport> {

@@ -10,7 +10,7 @@ use simjoin::formats::table::DOUBTFUL_SPLITS_COUNTER;
 use simjoin::ingest::import::Sharing;
 use simjoin::ingest::text::planning;
 use simjoin::ingest::text::sought::{SOUGHT_FILE, Sought};
-use simjoin::ingest::{IngestPlan, SUMMARY_FILE, ids, import, number_rows};
+use simjoin::ingest::{IngestPlan, SUMMARY_FILE, gather, ids, import, number_rows, outline};
 use simjoin::records::{ROWS_FILE, Side};
 use simjoin::streaming::codec;
 
@@ -26,6 +26,10 @@ pub enum Step {
     },
     /// Print whether the splits that a job has read were `sound` or `doubtful`
     SplitsRead { job: String },
+    /// Tell the readers of splits what a fetched outline has found
+    Outline { dataset: String },
+    /// Print how many reducers are to bring a side's rows or entries together
+    Gatherers { side: Side },
     /// Print whether the left side is `small` enough to be fetched, or `large`
     LeftSize,
     /// Write what the right side is searched for, from the left side's records if they were fetched
@@ -54,6 +58,8 @@ pub fn run(step: Step) -> Result<()> {
             0 => println!("sound"),
             _ => println!("doubtful"),
         },
+        Step::Outline { dataset } => outline::save(|| fetched(&[&dataset]))?,
+        Step::Gatherers { side } => println!("{}", gather::reducers(plan, side)?),
         Step::LeftSize => match Sought::is_left_small(plan)? {
             true => println!("small"),
             false => println!("large"),

@@ -6,12 +6,11 @@ use anyhow::{Context, Result};
 use clap::Subcommand;
 use itertools::Itertools;
 use simjoin::answer::histograms::GROUND_TABLE_FILE;
-use simjoin::ingest::measurements::{self, Grid, gather};
+use simjoin::ingest::measurements::{self, Grid};
 use simjoin::ingest::reading::SURVEY_FILE;
 use simjoin::ingest::{IngestPlan, Raw, bin_order, common_columns};
 use simjoin::measures::emd::ground::{Ground, Points};
 use simjoin::measures::emd::jobs::GROUND_FILE;
-use simjoin::records::Side;
 use simjoin::streaming::codec;
 
 use crate::datasets::fetched;
@@ -21,8 +20,6 @@ pub enum Step {
     /// From the fetched surveys, choose the columns to compare, the order of a table's bins, or the bins
     /// for measurements
     Survey { surveys: Vec<String> },
-    /// Print how many reducers are to gather a side's measurements
-    Gatherers { side: Side },
     /// Write the bins as CSV, or for values that wrap around the costs between them
     GroundTable,
 }
@@ -42,9 +39,6 @@ pub fn run(step: Step) -> Result<()> {
             let grid = measurements::choose_grid(&plan.input, &mut fetched(&surveys)?)?;
             codec::save(GROUND_FILE, &ground_of(&grid)?)?;
             codec::save(SURVEY_FILE, &grid)
-        }
-        Step::Gatherers { side } => {
-            gather::reducers(&plan, side).map(|reducers| println!("{reducers}"))
         }
         Step::GroundTable => {
             let rows = match plan

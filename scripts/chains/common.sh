@@ -80,10 +80,10 @@ discard_job() {
 
 # publish DATASET: hands over the answer's lines, in the form that the user asked for.
 publish() {
-  if [[ -z $answer_is_packed ]]; then
-    engine_publish "$1"
-    return
-  fi
+  if [[ -z $answer_is_packed ]]; then engine_publish "$1"; else publish_as_files "$1"; fi
+}
+
+publish_as_files() {
   mkdir delivery
   job pack 'packing the answer' --input "$1" --file rows.bin --mapper simjoin-pack-map --writes-files
   engine_publish_files pack

@@ -27,15 +27,27 @@ find_repeats() {
   plan_into reducers repeats
   job repeats 'finding exact copies' "${from_records[@]}" --mapper simjoin-repeats-map \
     --reducer simjoin-repeats-reduce --reducers "$reducers"
-  number_rows repeats
-  plan distinct
-  from_repeats=(--input repeats)
+  summaries=repeats from_repeats=(--input repeats)
+  plan_into reducers marks
+  either "$reducers" none mark_repeats mark_in_a_job
   [[ -n $answer_has_known ]] || return 0
   distinct_job mirror "$joined_left" --mirror
   joined_right+=' mirror' from_records+=(--input mirror)
 }
 
-# Likewise, and replaces the records with a copy in which repeats are empty. Known records keep theirs.
+mark_in_a_job() {
+  job marks 'marking the exact copies' --input repeats --mapper simjoin-marks-map --reducer simjoin-marks-map --reducers "$reducers"
+  mark_repeats marks
+}
+
+mark_repeats() {
+  local dataset=${1-repeats}
+  engine_fetch "$dataset"
+  plan rows "$dataset"
+  plan distinct "$dataset"
+}
+
+# As find_repeats, and replaces the records with a copy in which repeats are empty. Known records keep theirs.
 collapse_repeats() {
   local dataset
   find_repeats

@@ -10,7 +10,10 @@ read_records() {
     name=input_name_$side
     [[ $side == left || -z $input_seeks_left ]] || note_sought records-left
     if [[ -n $input_is_gathered ]]; then
-      gather_measurements "${!name}"
+      gather_records "${!name}"
+    elif [[ $input_matrices == *$side* ]]; then
+      plan_into reducers gatherers "$side"
+      read_job "records-$side" "reading ${!name}" '' --reducer "simjoin-matrix-reduce --side $side" --reducers "$reducers"
     else
       read_job "records-$side" "reading ${!name}" '' ${for_readers[@]+"${for_readers[@]}"}
     fi
@@ -35,22 +38,48 @@ use_records() {
 
 # read_job NAME DOING FLAGS [OPTION]...: a job whose mappers read the files of $side.
 read_job() {
-  local mapper="simjoin-records-map --side $side $3" splits
   if [[ $input_imported == *$side* ]]; then
     import_job any "$@"
+  elif [[ $input_outlined == *$side* ]]; then
+    outline_splits "$1"
+    read_outlined "$@"
   elif [[ $input_split_tables == *$side* ]]; then
-    job "$1" "$2" --source "inputs/$side" --mapper "$mapper -- $(engine_fetch_command)" "${@:4}"
-    # A split that ends inside quotes shows only now.
-    plan_into splits splits-read "$1"
-    when "$splits" doubtful read_whole_files "$@"
+    read_splits outline_and_read_again "$@"
   else
-    job "$1" "$2" --source "inputs/$side" --mapper "$mapper" "${@:4}"
+    job "$1" "$2" --source "inputs/$side" --mapper "simjoin-records-map --side $side $3" "${@:4}"
   fi
+}
+
+# read_splits FUNCTION NAME DOING FLAGS [OPTION]...: for tables. That a split ends inside quotes shows
+# only afterwards, and then the function gets the other arguments.
+read_splits() {
+  local splits
+  job "$2" "$3" --source "inputs/$side" --mapper "simjoin-records-map --side $side $4 -- $(engine_fetch_command)" "${@:5}"
+  plan_into splits splits-read "$2"
+  when "$splits" doubtful "$@"
+}
+
+outline_splits() {
+  job "outline-$1" 'finding the rows and columns' --source "inputs/$side" --mapper "simjoin-outline-map --side $side"
+  engine_fetch "outline-$1"
+  plan outline "outline-$1"
+}
+
+read_outlined() {
+  read_splits read_whole_files "$1" "$2" "$3 --outlined" "${@:4}" --file outline.bin
+}
+
+outline_and_read_again() {
+  discard_job "$1"
+  outline_splits "$1"
+  # A resumed run goes straight to the job's last form.
+  discard_job "outline-$1"
+  read_outlined "$1" "$2 again" "${@:3}"
 }
 
 read_whole_files() {
   discard_job "$1"
-  import_job any "$1" "$2 again, without splits" "${@:3}"
+  import_job any "$1" "${2% again} again, without splits" "${@:3}"
 }
 
 # import_job SHARING NAME DOING FLAGS [OPTION]...: likewise, and its tasks open the files.
@@ -69,9 +98,9 @@ files_job() {
   fi
 }
 
-# From tables of observations to records. An id's rows may be in any split of any file. The reducers
+# From measurements or triples to records. An id's rows may be in any split of any file. The reducers
 # of the first job aim their lines at as many reducers as they are.
-gather_measurements() {
+gather_records() {
   local reducers
   plan_into reducers gatherers "$side"
   read_job "gather-$side" "reading $1" '' --reducer simjoin-gather-reduce --reducers "$reducers" ${for_readers[@]+"${for_readers[@]}"}

@@ -13,6 +13,8 @@ source scripts/engines/hadoop/work-dir.sh
 
 # What to remove from the cluster at the end.
 hadoop_temporaries=()
+# The sources that an earlier job has read.
+hadoop_uploaded=
 
 engine_start() {
   # shellcheck source=scripts/engines/hadoop/dry-run.sh
@@ -102,8 +104,9 @@ engine_publish() {
     when "$lines" whole client_fs -get "$dataset" result
     return
   fi
-  when "$lines" cut hadoop_replace_with_joined "$dataset"
-  hadoop_move_to_output "$dataset"
+  # Hadoop ends each line that it writes, so the tasks that put long lines together write files.
+  when "$lines" cut publish_as_files "$1"
+  when "$lines" whole hadoop_move_to_output "$dataset"
 }
 
 # Likewise for the files that job $1 wrote, which the driver gets as delivery/files.
@@ -146,16 +149,9 @@ engine_cleanup() {
     echo "@warning could not remove the scratch data in ${paths[*]}" >&2
 }
 
-# Hadoop ends each line that it writes, so only the client can put an answer's long lines together.
 hadoop_get_joined() {
   client_fs -get "$1" result-in-pieces
   plan join-pieces result-in-pieces result
-}
-
-hadoop_replace_with_joined() {
-  hadoop_get_joined "$1"
-  client_fs -rm -r -f -skipTrash "$1"
-  client_fs -put result "$1"
 }
 
 hadoop_shipped_files() {
@@ -181,8 +177,10 @@ hadoop_add_source() {
     local uri
     while IFS= read -r uri; do inputs+=(-input "$uri"); done <"$1.uris"
   else
-    client_fs -put "$1" "$hadoop_scratch/$job_name-${1%%/*}"
-    hadoop_add_input "$hadoop_scratch/$job_name-${1%%/*}"
+    local copy=$hadoop_scratch/${1//\//-}
+    [[ " $hadoop_uploaded " == *" $1 "* ]] || client_fs -put "$1" "$copy"
+    hadoop_uploaded+=" $1"
+    hadoop_add_input "$copy"
   fi
 }
 

@@ -155,7 +155,7 @@ fn the_stages_for_measurements_keep_to_it() {
             "emd INPUT --id id --value level --resolution 16 -t 0 --unique",
             "histograms INPUT --id id --value level --resolution 16 --bins bins.csv",
         ],
-        "cells distinct-left domain gather-left groups join records-left repeats summaries survey-left table",
+        "cells distinct-left domain gather-left groups join marks records-left repeats summaries survey-left table",
     );
 }
 
@@ -218,6 +218,6 @@ fn the_stages_for_photos_keep_to_it() {
     assert_folders_within_budget(
         &sandbox,
         &["emd INPUT -t 5 --unique"],
-        "candidates cells confirm distinct-left domain groups join records-left repeats",
+        "candidates confirm distinct-left domain groups join records-left repeats",
     );
 }

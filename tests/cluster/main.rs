@@ -16,5 +16,6 @@ mod photos;
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
 mod shards;
+mod splits;
 mod trial;
 mod workers;

@@ -1,4 +1,5 @@
-//! The job `pack`: turns the answer's lines into compressed files or Parquet, one for each split.
+//! The job `pack`: turns the answer's lines into compressed files or Parquet, one for each split. On
+//! Hadoop it also writes plain files, whose lines may be longer than any that pass through the JVM.
 //!
 //! The files' names sort as the splits do. Compressed files may simply follow each other, and
 //! [`join`] puts Parquet files together without decoding them.
@@ -10,7 +11,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::{AnswerPlan, OutputFormat, shards};
 use crate::formats::compression::{self, Compression};
@@ -19,10 +20,10 @@ use crate::streaming::Reader;
 
 #[cfg_attr(not(feature = "parquet"), allow(unused_variables))]
 pub fn map(plan: &AnswerPlan, rows: &Rows, input: &mut Reader) -> Result<()> {
-    let extension = plan.output.packed_as.as_ref().context("nothing to pack")?;
+    let extension = (plan.output.packed_as.as_ref()).map_or(String::new(), |end| format!(".{end}"));
     let Origin { file, start, .. } = Origin::of_this_task(Side::Left)?;
     let part = file.rsplit('/').next().unwrap_or_default();
-    let name = format!("{part}-{start:016}.{extension}");
+    let name = format!("{part}-{start:016}{extension}");
     let file = shards::create(&name)?;
     #[cfg(feature = "parquet")]
     if plan.output.format == OutputFormat::Parquet {

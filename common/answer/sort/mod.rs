@@ -9,7 +9,7 @@ mod partners;
 mod reduce;
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::{Parser, ValueEnum};
 pub use map::map;
 pub use partners::pays_to_broadcast;
 pub use reduce::reduce;
@@ -45,7 +45,7 @@ pub enum Order {
 }
 
 /// The flags of both stages.
-#[derive(Args, Clone, Copy)]
+#[derive(Parser, Clone, Copy)]
 pub struct Pass {
     #[arg(long)]
     pub by: Order,

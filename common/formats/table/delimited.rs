@@ -6,7 +6,7 @@ use anyhow::Result;
 use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 
 use super::dialect::Dialect;
-use super::{Portion, Row, Rows};
+use super::{Portion, Row, Rows, Seam};
 use crate::formats::line_reader::{LineEnd, LineReader};
 
 /// How far to look for a closing quote.
@@ -43,8 +43,8 @@ impl fmt::Display for StrayQuote {
 }
 
 impl Rows for Delimited {
-    fn move_to(&mut self, portion: Portion, first_line: u64) -> Result<()> {
-        (self.lines, self.portion) = (portion.lines_from(first_line)?, portion);
+    fn move_to(&mut self, portion: Portion, first_line: u64, seam: &Seam) -> Result<()> {
+        (self.lines, self.portion) = (portion.lines_from(first_line, seam)?, portion);
         Ok(())
     }
 

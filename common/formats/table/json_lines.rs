@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::value::RawValue;
 
 use super::json::{self, Field, Fields, Members};
-use super::{Portion, Row, Rows};
+use super::{Portion, Row, Rows, Seam, TableOptions};
 use crate::formats::file::InputFile;
 use crate::formats::line_reader::LineReader;
 
@@ -26,19 +26,23 @@ pub(super) struct JsonLines {
 }
 
 impl JsonLines {
-    /// With `only`, keys that the first lines lack may be left out; otherwise the file is read twice.
+    /// With `only`, keys that the first lines lack may be left out; otherwise the file is read twice,
+    /// unless its keys are known.
     pub fn open(
         file: InputFile,
-        encoding: Option<&str>,
+        options: &TableOptions,
         columns: &[String],
         only: bool,
     ) -> Result<Self> {
+        let encoding = options.encoding.as_deref();
         let (mut keys, mut lines) = if only {
             let mut lines = file.into_lines(encoding)?;
             (first_keys(&mut lines)?, lines)
+        } else if let Some(keys) = options.keys.as_ref().filter(|keys| keys.len() <= MAX_KEYS) {
+            (keys.iter().cloned().collect(), file.into_lines(encoding)?)
         } else {
             let mut file = file.into_rereadable()?;
-            let keys = all_keys(InputFile::Seekable(file.try_clone()?).into_lines(encoding)?)?;
+            let keys = json_keys(InputFile::Seekable(file.try_clone()?).into_lines(encoding)?)?;
             file.rewind()?;
             (keys, InputFile::Seekable(file).into_lines(encoding)?)
         };
@@ -99,7 +103,8 @@ fn first_keys(lines: &mut LineReader) -> Result<IndexSet<String>> {
     Ok(keys)
 }
 
-fn all_keys(mut lines: LineReader) -> Result<IndexSet<String>> {
+/// Of all these lines, in the order of their first use.
+pub fn json_keys(mut lines: LineReader) -> Result<IndexSet<String>> {
     let mut keys = IndexSet::new();
     while let Some(line) = lines.read()? {
         add_keys(&mut keys, line.text);
@@ -124,8 +129,8 @@ fn add_keys(keys: &mut IndexSet<String>, line: Result<&str, String>) {
 }
 
 impl Rows for JsonLines {
-    fn move_to(&mut self, portion: Portion, first_line: u64) -> Result<()> {
-        self.lines = portion.lines_from(first_line)?;
+    fn move_to(&mut self, portion: Portion, first_line: u64, seam: &Seam) -> Result<()> {
+        self.lines = portion.lines_from(first_line, seam)?;
         Ok(())
     }
 

@@ -30,11 +30,12 @@ use serde::{Deserialize, Serialize};
 
 pub use self::cell::{Cell, NUMBERS_ARE_NO_TEXT, is_missing};
 pub use self::header::find_column;
+pub use self::json_lines::json_keys;
 pub use self::named::NamedTable;
 pub use self::number::{DecimalMark, is_number, parse_number};
 #[cfg(feature = "parquet")]
 pub use self::parquet::holds_integers;
-pub use self::portion::{DOUBTFUL_SPLITS_COUNTER, Portion};
+pub use self::portion::{DOUBTFUL_SPLITS_COUNTER, Portion, Seam};
 pub use self::row::Row;
 use super::file::InputFile;
 
@@ -57,6 +58,11 @@ pub struct TableOptions {
     pub delimiter: Option<u8>,
     pub header: Option<bool>,
     pub sheet: Option<String>,
+    /// For a task with a split, from an outline of all: how its ends move, and its file's keys.
+    #[serde(skip)]
+    pub seam: Seam,
+    #[serde(skip)]
+    pub keys: Option<Vec<String>>,
 }
 
 trait Rows {
@@ -69,7 +75,7 @@ trait Rows {
     }
 
     /// Goes on with only these rows. The file's first row is on `first_line`.
-    fn move_to(&mut self, _: Portion, _first_line: u64) -> Result<()> {
+    fn move_to(&mut self, _: Portion, _first_line: u64, _: &Seam) -> Result<()> {
         anyhow::bail!("can only be read whole")
     }
 
@@ -82,6 +88,7 @@ trait Rows {
 pub struct Table {
     head: VecDeque<Row>,
     rest: Box<dyn Rows>,
+    seam: Seam,
     /// Whether the first row is a header, where the format or the user says.
     pub has_header: Option<bool>,
     pub decimal_mark: DecimalMark,
@@ -103,11 +110,10 @@ impl Table {
         columns: &[String],
         only: bool,
     ) -> Result<Self> {
-        let encoding = options.encoding.as_deref();
         let mut delimiter = b',';
         let (mut rest, has_header): (Box<dyn Rows>, _) = match format {
             TableFormat::Delimited => {
-                let mut lines = file.into_lines(encoding)?;
+                let mut lines = file.into_lines(options.encoding.as_deref())?;
                 let dialect = dialect::detect(&mut lines, options.delimiter, columns)?;
                 delimiter = dialect.delimiter;
                 (
@@ -116,7 +122,7 @@ impl Table {
                 )
             }
             TableFormat::JsonLines => (
-                Box::new(json_lines::JsonLines::open(file, encoding, columns, only)?),
+                Box::new(json_lines::JsonLines::open(file, options, columns, only)?),
                 Some(true),
             ),
             #[cfg(feature = "excel")]
@@ -143,6 +149,7 @@ impl Table {
         Ok(Self {
             head: head.into(),
             rest,
+            seam: options.seam.clone(),
             has_header,
             decimal_mark,
         })
@@ -151,6 +158,11 @@ impl Table {
     fn pass_titles(&mut self) {
         let titles = header::count_titles(self.head.make_contiguous());
         self.head.drain(..titles);
+    }
+
+    /// The rows that have decided the layout, until they are read.
+    pub fn head(&self) -> impl Iterator<Item = &Row> {
+        self.head.iter()
     }
 
     /// The first row, until it is read.
@@ -185,7 +197,7 @@ impl Table {
             return Ok(());
         }
         self.head.clear();
-        self.rest.move_to(portion, first.line)
+        self.rest.move_to(portion, first.line, &self.seam)
     }
 
     pub fn passed_lines(&self) -> u64 {

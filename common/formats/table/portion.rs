@@ -2,14 +2,15 @@
 //!
 //! A task with a split of a text table learns the layout from the start of the file, and takes it
 //! that its split starts with a row. That is true if the split before it ends outside quotes, so each
-//! task checks its own end. A task in any doubt counts itself, and the chain then reads the files whole.
+//! task checks its own end. A task in any doubt counts itself, and the chain then outlines the splits, or reads the files whole.
 
+use std::io::{self, Cursor, Read};
 use std::ops::Range;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::formats::file::InputFile;
+use crate::formats::file::Decoding;
 use crate::formats::line_reader::LineReader;
 use crate::streaming::count;
 
@@ -27,6 +28,16 @@ pub enum Portion {
     Split {
         is_first: bool,
     },
+}
+
+/// Moves a split's ends to those of rows that span lines.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Seam {
+    /// These end a row of the split before.
+    pub skipped_bytes: u64,
+    /// The lines that the next split skips.
+    #[serde(with = "serde_bytes")]
+    pub tail: Vec<u8>,
 }
 
 impl Portion {
@@ -47,8 +58,10 @@ impl Portion {
     }
 
     /// The lines of a split, without any above the file's first row.
-    pub(super) fn lines_from(self, first_line: u64) -> Result<LineReader> {
-        let mut lines = InputFile::Split.into_lines(None)?;
+    pub fn lines_from(self, first_line: u64, seam: &Seam) -> Result<LineReader> {
+        io::copy(&mut io::stdin().take(seam.skipped_bytes), &mut io::sink())?;
+        let bytes = io::stdin().chain(Cursor::new(seam.tail.clone()));
+        let mut lines = LineReader::new(Box::new(bytes), Decoding::default());
         while self == (Self::Split { is_first: true }) && lines.number() < first_line {
             let passed = lines.read_bytes()?;
             passed.context("has a split that ends above the first row")?;

@@ -2,26 +2,87 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
-use super::{RowWriter, Unordered};
-use crate::base::Resources;
+use super::check_shape;
+use super::ranges::Sender;
 use crate::base::wording::{counted, quoted_bytes};
 use crate::formats::line_reader::LineReader;
-use crate::formats::table::parse_number;
+use crate::formats::table::{Portion, Seam, parse_number};
+use crate::ingest::reading::Reading;
 use crate::ingest::{Place, RecordSink};
-use crate::records::vector::Vector;
 
-pub fn read(
-    mut lines: LineReader,
+/// The shortest line of an entry.
+const LEAST_ENTRY_BYTES: u64 = 4;
+
+/// How many entries some of a file has, and how many the whole should have.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct EntryCount {
+    pub found: u64,
+    pub stated: u64,
+}
+
+impl EntryCount {
+    pub fn check(self) -> Result<()> {
+        let Self { found, stated } = self;
+        ensure!(
+            found == stated,
+            "has {}, but its size line says {stated}",
+            counted(found, "entry")
+        );
+        Ok(())
+    }
+}
+
+pub fn read(reading: Reading) -> Result<()> {
+    let (plan, portion, mut files) = (reading.plan, reading.portion, reading.first_file..);
+    let source = plan.input.side(reading.origin.side)?;
+    reading
+        .read_files(|file, place, sink| {
+            let mut lines = file.into_lines(source.table.encoding.as_deref())?;
+            let (storage, number) = (Storage::read(&mut lines)?, files.next().expect("endless"));
+            if portion != Portion::Whole {
+                // Either is left to a reader of the whole file.
+                ensure!(
+                    !storage.is_dense,
+                    "has entries that only their order places"
+                );
+                ensure!(
+                    source.sizes[number] > Some(storage.entries.saturating_mul(LEAST_ENTRY_BYTES)),
+                    "is too short"
+                );
+                lines = portion.lines_from(lines.number(), &Seam::default())?;
+            }
+            let mut sender = Sender::new(number, storage.shape[0], &plan.resources)?;
+            let count = send_entries(&storage, &mut lines, &mut sender, place, sink)?;
+            if !sink.has_failed() {
+                match portion {
+                    Portion::Whole => count.check()?,
+                    _ => sink.keep_entry_count(count),
+                }
+                check_shape(storage.shape, storage.entries)?;
+                if portion != (Portion::Split { is_first: false }) {
+                    sender.mark_rows(sink.output())?;
+                }
+            }
+            sink.passed_lines(lines.number() - 1);
+            sender.finish(sink.output())
+        })?
+        .finish()
+}
+
+fn send_entries(
+    storage: &Storage,
+    lines: &mut LineReader,
+    sender: &mut Sender,
     place: Place,
-    resources: &Resources,
-    sink: &mut RecordSink<Vector>,
-) -> Result<()> {
-    let storage = Storage::read(&mut lines)?;
-    let mut entries = Unordered::new(resources);
+    sink: &mut RecordSink<()>,
+) -> Result<EntryCount> {
     let mut dense_cells = storage.dense_cells();
     let mut found = 0;
-    while let Some((number, line)) = lines.read_bytes()? {
+    while !sink.has_failed()
+        && let Some((number, line)) = lines.read_bytes()?
+    {
         if !is_content(line) {
             continue;
         }
@@ -32,31 +93,20 @@ pub fn read(
             None
         };
         match storage.parse(line, cell) {
+            Ok((_, 0.0)) => {}
             Ok(([row, column], weight)) => {
-                entries.push(row, column, weight)?;
+                sender.send(row, column, weight, sink.output())?;
                 if let Some(sign) = storage.mirror.filter(|_| row != column) {
-                    entries.push(column, row, sign * weight)?;
+                    sender.send(column, row, sign * weight, sink.output())?;
                 }
             }
             Err(reason) => sink.reject_part(place.line(number), reason),
         }
-        if sink.has_failed() {
-            return Ok(());
-        }
     }
-    let stated = storage.entries;
-    ensure!(
-        found == stated,
-        "has {}, but its size line says {stated}",
-        counted(found, "entry")
-    );
-    entries.write(RowWriter::new(
-        sink,
-        place.name(),
-        storage.shape,
+    Ok(EntryCount {
         found,
-        resources,
-    )?)
+        stated: storage.entries,
+    })
 }
 
 struct Storage {

@@ -3,6 +3,9 @@
 pub mod market;
 #[cfg(feature = "npz")]
 pub mod npz;
+pub mod ranges;
+
+use std::ops::Range;
 
 use anyhow::{Result, ensure};
 
@@ -15,6 +18,21 @@ use crate::streaming::sorter::Sorter;
 
 /// Every row takes a byte or two even if it is empty, so a wild size line must not be believed.
 const MOST_ROWS_BEYOND_ENTRIES: u64 = 100_000_000;
+
+fn check_shape([rows, columns]: [u64; 2], entries: u64) -> Result<()> {
+    ensure!(
+        rows.saturating_sub(entries) <= MOST_ROWS_BEYOND_ENTRIES,
+        "declares {} for {}, and the limit is {} more than entries; leave out the empty rows",
+        counted(rows, "row"),
+        counted(entries, "entry"),
+        counted(MOST_ROWS_BEYOND_ENTRIES, "row")
+    );
+    ensure!(
+        columns <= MAX_FEATURE,
+        "has {columns} columns, and the limit is {MAX_FEATURE}"
+    );
+    Ok(())
+}
 
 /// Takes entries in the order of their rows, and writes every row, the empty ones too.
 struct RowWriter<'s, 'a> {
@@ -30,30 +48,17 @@ impl<'s, 'a> RowWriter<'s, 'a> {
     fn new(
         sink: &'s mut RecordSink<'a, Vector>,
         name: &'s str,
-        [rows, columns]: [u64; 2],
-        entries: u64,
+        rows: Range<u64>,
         resources: &Resources,
-    ) -> Result<Self> {
-        ensure!(
-            rows.saturating_sub(entries) <= MOST_ROWS_BEYOND_ENTRIES,
-            "declares {} for {}, and the limit is {} more than entries; leave out the empty rows",
-            counted(rows, "row"),
-            counted(entries, "entry"),
-            counted(MOST_ROWS_BEYOND_ENTRIES, "row")
-        );
-        ensure!(
-            columns <= MAX_FEATURE,
-            "has {columns} columns, and the limit is {MAX_FEATURE}"
-        );
-        let most_features = max_features(resources.memory);
-        Ok(Self {
+    ) -> Self {
+        Self {
             sink,
             name,
-            rows,
-            row: 0,
+            rows: rows.end,
+            row: rows.start,
             vector: Vector::default(),
-            most_features,
-        })
+            most_features: max_features(resources.memory),
+        }
     }
 
     fn push(&mut self, row: u64, feature: u64, weight: f64) -> Result<()> {

@@ -6,7 +6,7 @@ use std::io::{self, BufReader, Seek};
 use anyhow::{Context, Result, bail, ensure};
 use zip::ZipArchive;
 
-use super::{RowWriter, Unordered};
+use super::{RowWriter, Unordered, check_shape};
 use crate::base::Resources;
 use crate::formats::npy::Array;
 use crate::ingest::{Place, RecordSink};
@@ -29,7 +29,8 @@ pub fn read(
     );
     let shape = [axes.next_index()?, axes.next_index()?];
     let mut data = member(archive, "data")?;
-    let mut rows = RowWriter::new(sink, place.name(), shape, data.elements(), resources)?;
+    check_shape(shape, data.elements())?;
+    let mut rows = RowWriter::new(sink, place.name(), 0..shape[0], resources);
     let mut unordered = Unordered::new(resources);
     match format.as_str() {
         "csr" => {

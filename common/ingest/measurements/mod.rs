@@ -1,17 +1,13 @@
 //! Tables of observations, as a signature for each id or, on request, a histogram.
 //!
-//! An id's rows may be anywhere, so two jobs make the records. In the first, mappers send each id's
-//! [`parts`] to one reducer, which [`gather`]s them. The second puts the records in the [`order`] of
-//! their first rows. For histograms, a survey has chosen a common grid before.
+//! For histograms, a survey chooses a common grid before the [`records`] are gathered.
 
 mod axis;
 mod binning;
 mod columns;
-pub mod gather;
 mod grid;
 mod left_out;
-pub mod order;
-pub mod parts;
+pub mod records;
 mod rows;
 mod sketch;
 mod survey;

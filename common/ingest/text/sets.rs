@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Collector;
 use super::sought::Sought;
 use super::tokeniser::{Term, Terms, Tokeniser};
+use crate::base::Resources;
 use crate::ingest::{IngestPlan, Location, RecordSink};
 use crate::records::Side;
 use crate::records::set::Set;
@@ -50,7 +51,7 @@ impl Sets {
         Ok(Self {
             terms: input.terms,
             run_length: input.run_length(),
-            most_members: (resources.memory / BYTES_PER_MEMBER).min(MOST_MEMBERS),
+            most_members: Self::most_members(resources),
             sought: is_searched.then(Sought::load).transpose()?,
             keeps_all_runs: !is_searched || input.sets.tells_repeats,
             tokeniser: Tokeniser::default(),
@@ -60,6 +61,10 @@ impl Sets {
             members: Vec::new(),
             set: Set::default(),
         })
+    }
+
+    pub fn most_members(resources: &Resources) -> usize {
+        (resources.memory / BYTES_PER_MEMBER).min(MOST_MEMBERS)
     }
 
     /// A text that is shorter than a run is one run.

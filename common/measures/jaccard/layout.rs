@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,7 @@ use super::sets::{Nodes, members_read};
 use super::{JaccardPlan, Threshold, keys};
 use crate::answer::distinct::check_room;
 use crate::base::Resources;
-use crate::base::wording::with_commas;
+use crate::base::events::Event;
 use crate::partition::balance::heaviest_first;
 use crate::partition::tiles::{self, Tile};
 use crate::records::{Rows, Side};
@@ -83,13 +83,19 @@ pub fn linking_reducers(plan: &JaccardPlan, rows: &Rows) -> Result<Option<u32>> 
     {
         return Ok(None);
     }
-    let (records, most) = (Nodes::new(rows).count, u64::from(u32::MAX));
-    ensure!(
-        records < most,
-        "jaccard takes up to {} records",
-        with_commas(most - 1)
-    );
-    check_room(&plan.resources, records, BYTES_PER_RECORD, "linking")?;
+    // The client forms the clusters, so beyond its room all records are tiled. Only `--unique` cannot be.
+    let records = Nodes::new(rows).count;
+    let room = check_room(&plan.resources, records, BYTES_PER_RECORD, "linking");
+    if (room.is_err() || records >= u32::MAX.into()) && !plan.join.only_drops_matches {
+        if let Err(need) = room {
+            Event::Warning(&format!(
+                "{need}; without that, the join shuffles several times as much"
+            ))
+            .send();
+        }
+        return Ok(None);
+    }
+    room?;
     let keys = keys::expected(plan)?;
     let for_speed = plan.resources.reducers_for(keys * SECONDS_PER_KEY);
     Ok(Some(enough_reducers(

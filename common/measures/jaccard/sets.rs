@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use itertools::Itertools;
 
-use crate::answer::distinct::{REPEATS_FILE, RepeatedRows};
+use crate::answer::marks::{REPEATS_FILE, RepeatedRows};
 use crate::ingest::{MEMBERS_COUNTER, counted_in_side};
 use crate::pairs::JoinSettings;
 use crate::records::set::SetRef;

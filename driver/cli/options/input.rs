@@ -218,6 +218,7 @@ impl InputOptions {
                 delimiter: self.delimiter,
                 header: (self.header || self.no_header).then_some(self.header),
                 sheet: either(&self.with_sheet, &self.sheet),
+                ..TableOptions::default()
             };
             Ok(Source {
                 files,

@@ -84,7 +84,7 @@ impl OutputOptions {
             check_known(input, measure)?;
         }
         let link = self.link.then(|| prepare_links(input, measure));
-        let is_table = self.show && mode == Mode::Unique;
+        let is_table = mode.copies_rows(self.show);
         input.keep_spans = is_table && self.output.as_deref().is_some_and(names_a_folder);
         let shards = input.keep_spans.then(|| shard_names(input)).transpose()?;
         let shows_contents = self.show && shards.is_none();

@@ -8,12 +8,12 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::Binning;
 use super::parts::Position;
 use crate::base::Resources;
 use crate::base::sample::mix;
 use crate::ingest::ids::IdCounter;
-use crate::ingest::{IngestPlan, Place, RecordSink};
+use crate::ingest::measurements::Binning;
+use crate::ingest::{IngestPlan, RecordSink};
 use crate::records::{Origin, Side};
 use crate::streaming::sorter::{Keyed, Sorter};
 use crate::streaming::{Kind, LINE_BYTES, Pack, Reader, Writer};
@@ -26,7 +26,7 @@ const RUN_BITS: u32 = 12;
 
 /// One id's record.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Gathered {
+pub struct Gathered {
     pub id: CompactString,
     /// Of its first part.
     pub position: Position,
@@ -96,15 +96,46 @@ fn write(first: Position, pack: &Pack<Gathered>, reducers: u32, output: &mut Wri
     )
 }
 
-pub fn reduce(
+/// The records of one run, in order.
+pub struct Run<'a> {
+    input: &'a mut Reader,
+    name: &'a str,
+    /// The packs of different reducers interleave, but each starts after the one before.
+    waiting: BTreeMap<Position, Gathered>,
+    /// Where the latest pack starts.
+    due: Option<Position>,
+}
+
+impl Run<'_> {
+    pub fn next_record(&mut self) -> Result<Option<Gathered>> {
+        while (self.waiting.keys().next()).is_none_or(|&first| Some(first) > self.due)
+            && let Some(key) = self.input.peek_key()?
+            && GATHERED
+                .rest_of(&key)
+                .is_some_and(|rest| rest.starts_with(self.name))
+        {
+            self.due = None;
+            let pack = self.input.next_value(GATHERED)?.expect("just peeked");
+            pack.try_for_each(|record| {
+                self.due.get_or_insert(record.position);
+                self.waiting.insert(record.position, record);
+                Ok(())
+            })?;
+        }
+        Ok(self.waiting.pop_first().map(|(_, record)| record))
+    }
+}
+
+/// Lets `write` put each run's records in a sink, until that has failed.
+pub fn reduce<T: Serialize>(
     plan: &IngestPlan,
     side: Side,
     input: &mut Reader,
     output: &mut Writer,
+    mut write: impl FnMut(&mut Run, &mut RecordSink<T>) -> Result<()>,
 ) -> Result<()> {
-    let files = &plan.input.side(side)?.files;
     while let Some(key) = input.peek_key()? {
-        let Some(run) = GATHERED
+        let Some(name) = GATHERED
             .rest_of(&key)
             .and_then(|rest| rest.get(..RUN_NAME_BYTES))
         else {
@@ -113,7 +144,7 @@ pub fn reduce(
         };
         let origin = Origin {
             side,
-            file: run.into(),
+            file: name.into(),
             start: 0,
         };
         let mut sink = RecordSink::new(
@@ -122,51 +153,15 @@ pub fn reduce(
             &plan.input,
             IdCounter::new(true, &plan.resources),
         );
-        let is_in_run = |key: String| {
-            GATHERED
-                .rest_of(&key)
-                .is_some_and(|rest| rest.starts_with(run))
+        let mut run = Run {
+            input,
+            name,
+            waiting: BTreeMap::new(),
+            due: None,
         };
-        // The packs of different reducers interleave, but each starts after the one before.
-        let mut waiting = BTreeMap::new();
-        while input.peek_key()?.is_some_and(is_in_run) {
-            let pack = input.next_line()?.expect("just peeked").decode(GATHERED)?;
-            let mut first = None;
-            for record in pack.iter() {
-                let record = record?;
-                first.get_or_insert(record.position);
-                waiting.insert(record.position, record);
-            }
-            while let Some(due) = waiting
-                .first_entry()
-                .filter(|next| Some(*next.key()) <= first)
-            {
-                keep(due.remove(), files, &mut sink)?;
-            }
-        }
-        for record in waiting.into_values() {
-            keep(record, files, &mut sink)?;
-        }
+        write(&mut run, &mut sink)?;
+        while run.next_record()?.is_some() {}
         sink.finish()?;
-    }
-    Ok(())
-}
-
-fn keep(record: Gathered, files: &[String], sink: &mut RecordSink<ByteBuf>) -> Result<()> {
-    if let Some(binning) = &record.binning {
-        sink.keep_binning(binning);
-    }
-    match record.payload {
-        _ if sink.has_failed() => {}
-        Ok(payload) => {
-            let cells = [record.id.as_str(), &record.observations.to_string()];
-            sink.keep_original(String::new, cells);
-            sink.push(Some(&record.id), payload.as_ref())?;
-        }
-        Err(reason) => sink.fail(
-            Place::File(&files[record.position.file]),
-            &anyhow::anyhow!(reason),
-        ),
     }
     Ok(())
 }

@@ -1,137 +1,16 @@
-//! Tables of `id,feature,weight`, such as ratings. Records are in the order of their first rows.
-
-use std::mem;
+//! Which columns of a table are the triples, and what a row holds.
 
 use anyhow::{Result, bail, ensure};
-use compact_str::CompactString;
-use serde::{Deserialize, Serialize};
 
-use super::text::Collector;
-use super::{Location, Place, RecordSink, Source};
-use crate::base::Resources;
-use crate::base::wording::{counted, quoted};
+use crate::base::wording::counted;
 use crate::formats::table::{DecimalMark, Row, Table, is_number, is_unnamed};
-use crate::streaming::sorter::Sorter;
-use crate::streaming::{LINE_BYTES, codec};
+use crate::ingest::Source;
 
 /// Leaves room to add up any number of rows.
 const LARGEST_WEIGHT: f64 = 1e280;
 
-/// Consecutive rows of one id. Files are often grouped by id, and then there are few to sort.
-#[derive(Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Run {
-    /// The number of the id's first run, once that is known.
-    first: u64,
-    id: CompactString,
-    number: u64,
-    rows: usize,
-    /// Each row's feature and weight, encoded.
-    #[serde(with = "serde_bytes")]
-    features: Vec<u8>,
-}
-
-/// Gathers each id's rows from any number of tables.
-pub struct Triples {
-    by_id: Sorter<Run>,
-    run: Run,
-    resources: Resources,
-}
-
-impl Triples {
-    pub fn new(resources: Resources) -> Self {
-        Self {
-            by_id: sorter(&resources),
-            run: Run::default(),
-            resources,
-        }
-    }
-
-    pub fn add(
-        &mut self,
-        mut table: Table,
-        source: &Source,
-        place: Place,
-        sink: &mut RecordSink<impl Serialize>,
-    ) -> Result<()> {
-        let columns = Columns::pass_header(&mut table, source)?;
-        let mut row = Row::default();
-        let mut fields = None;
-        while !sink.has_failed() && table.read(&mut row)? {
-            match parse(&row, columns, &mut fields, table.decimal_mark) {
-                Ok((id, feature, weight)) => {
-                    if id != self.run.id || self.run.features.len() > LINE_BYTES {
-                        self.end_run()?;
-                        self.run.id = id.into();
-                    }
-                    codec::encode_into(&mut self.run.features, &(feature, weight));
-                    self.run.rows += 1;
-                }
-                Err(reason) => sink.reject_part(place.line(row.line), reason),
-            }
-        }
-        Ok(())
-    }
-
-    pub fn write<C: Collector>(
-        mut self,
-        collector: &mut C,
-        sink: &mut RecordSink<C::Payload>,
-    ) -> Result<()> {
-        self.end_run()?;
-        let mut by_first_row = sorter(&self.resources);
-        let mut latest: Option<(CompactString, u64)> = None;
-        for run in self.by_id.finish() {
-            let mut run = run?;
-            latest.take_if(|(id, _)| *id != run.id);
-            run.first = latest.get_or_insert_with(|| (run.id.clone(), run.number)).1;
-            push(&mut by_first_row, run)?;
-        }
-
-        let mut runs = by_first_row.finish().peekable();
-        while let Some(run) = runs.next().transpose()? {
-            if run.number == run.first {
-                collector.start_record();
-            }
-            for row in codec::decode_each(&run.features, run.rows) {
-                let (feature, weight) = row?;
-                collector.add_named(feature, weight);
-            }
-            if !matches!(runs.peek(), Some(Ok(next)) if next.first == run.first) {
-                collector.end_record(
-                    Some(&run.id),
-                    || Location::Named(format!("the id {}", quoted(&run.id))),
-                    sink,
-                )?;
-            }
-        }
-        Ok(())
-    }
-
-    fn end_run(&mut self) -> Result<()> {
-        let next = Run {
-            number: self.run.number + 1,
-            ..Run::default()
-        };
-        let run = mem::replace(&mut self.run, next);
-        if run.rows > 0 {
-            push(&mut self.by_id, run)
-        } else {
-            Ok(())
-        }
-    }
-}
-
-fn sorter(resources: &Resources) -> Sorter<Run> {
-    Sorter::new(resources.data_bytes() / 3)
-}
-
-fn push(sorter: &mut Sorter<Run>, run: Run) -> Result<()> {
-    let heap_bytes = run.features.capacity() + run.id.len() + 16;
-    sorter.push(run, heap_bytes)
-}
-
 #[derive(Clone, Copy)]
-struct Columns {
+pub struct Columns {
     id: usize,
     feature: usize,
     weight: usize,
@@ -139,7 +18,7 @@ struct Columns {
 
 impl Columns {
     /// Those that the user names, those named `id`, `feature` and `weight`, or else the first ones.
-    fn pass_header(table: &mut Table, source: &Source) -> Result<Self> {
+    pub fn pass_header(table: &mut Table, source: &Source) -> Result<Self> {
         let Some(first) = table.first_row().filter(|row| row.fault.is_none()) else {
             return Self::choose([None; 3], 0..3);
         };
@@ -200,7 +79,7 @@ impl Columns {
 }
 
 /// `fields` is the length of the first good row, which the others must share.
-fn parse<'a>(
+pub fn parse<'a>(
     row: &'a Row,
     Columns {
         id,
