@@ -36,8 +36,8 @@ impl Scoring {
         let (table, bits) = (&mut self.table[..buckets], buckets.ilog2());
         let pays = candidates.len() > 1;
         // An f32 sum loses at most one rounding for each term.
-        let least =
-            threshold.limit() * (1.0 - probe.bytes().len() as f64 / 8.0 * f64::from(f32::EPSILON));
+        let least = threshold.limit().max(0.0)
+            * (1.0 - probe.bytes().len() as f64 / 8.0 * f64::from(f32::EPSILON));
         if pays {
             (probe.entries()).for_each(|entry| {
                 table[bucket_of(entry.feature, bits)] += entry.weight.abs() as f32
