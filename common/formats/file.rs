@@ -15,7 +15,7 @@ use crate::base::wording::quoted;
 pub enum InputFile {
     Seekable(File),
     Stream(Box<dyn Read>),
-    /// A mapper's standard input: whole lines of UTF-8 from somewhere in a file.
+    /// A mapper's standard input: whole lines from somewhere in a file.
     Split,
 }
 
@@ -63,11 +63,12 @@ impl InputFile {
 
     /// Decompresses and decodes. A byte-order mark overrides `encoding`.
     pub fn into_lines(self, encoding: Option<&str>) -> Result<LineReader> {
-        if let Self::Split = self {
-            return Ok(LineReader::new(self.into_reader(), Decoding::default()));
-        }
         let encoding = encoding.map(encoding_named).transpose()?;
         let encoding = encoding.filter(|&encoding| encoding != UTF_8);
+        let legacy = encoding.filter(|encoding| encoding.output_encoding() != UTF_8);
+        if let Self::Split = self {
+            return Ok(Decoding { legacy }.lines_of_split(io::stdin()));
+        }
         let mut bytes = BufReader::new(self.into_reader());
         let bytes = match Compression::of(bytes.fill_buf()?) {
             Some(compression) => compression.decoder(bytes)?,
@@ -79,7 +80,6 @@ impl InputFile {
             .utf8_passthru(encoding.is_none())
             .strip_bom(true)
             .build(bytes);
-        let legacy = encoding.filter(|encoding| encoding.output_encoding() != UTF_8);
         Ok(LineReader::new(Box::new(text), Decoding { legacy }))
     }
 }
@@ -114,6 +114,16 @@ pub fn encoding_named(name: &str) -> Result<&'static Encoding> {
     })
 }
 
+/// Whether a file that starts so is text whose lines can be decoded one by one. A byte-order mark overrides
+/// the encoding, and no later line would know.
+pub fn decodes_in_splits(start: &[u8], encoding: Option<&str>) -> bool {
+    let named = encoding.map_or(Some(UTF_8), |name| encoding_named(name).ok());
+    let marked = Encoding::for_bom(start).map(|(marked, _)| marked);
+    named.is_some_and(|named| {
+        named.is_ascii_compatible() && marked.is_none_or(|marked| marked == named)
+    })
+}
+
 /// Tells whether a line's bytes were text in the file's encoding.
 #[derive(Clone, Copy, Default)]
 pub struct Decoding {
@@ -122,6 +132,15 @@ pub struct Decoding {
 }
 
 impl Decoding {
+    /// A split has no byte-order mark, whatever its first bytes are.
+    pub fn lines_of_split(self, bytes: impl Read + 'static) -> LineReader {
+        let text = DecodeReaderBytesBuilder::new()
+            .encoding(self.legacy)
+            .bom_sniffing(false)
+            .build(bytes);
+        LineReader::new(Box::new(text), self)
+    }
+
     pub fn text(self, bytes: &[u8]) -> Result<&str, String> {
         match (simdutf8::basic::from_utf8(bytes), self.legacy) {
             (Ok(text), Some(encoding)) if text.contains(char::REPLACEMENT_CHARACTER) => {

@@ -69,7 +69,6 @@ pub fn map(source: &Source, output: &mut Writer) -> Result<()> {
 }
 
 fn look_through(source: &Source) -> Result<Findings> {
-    let mut lines = InputFile::Split.into_lines(None)?;
     let mut findings = Findings {
         split: Split::of_this_task(source)?,
         has_odd_quotes: false,
@@ -77,10 +76,13 @@ fn look_through(source: &Source) -> Result<Findings> {
         keys: Vec::new(),
     };
     if source.tables() == Some(TableFormat::JsonLines) {
-        findings.keys.extend(json_keys(lines)?);
+        findings.keys.extend(json_keys(
+            InputFile::Split.into_lines(source.table.encoding.as_deref())?,
+        )?);
         return Ok(findings);
     }
-    let mut head = Some(Vec::new());
+    // A seam is in the bytes as they are.
+    let (mut lines, mut head) = (InputFile::Split.into_lines(None)?, Some(Vec::new()));
     while let Some((_, line)) = lines.read_bytes()? {
         findings.has_odd_quotes ^= memchr::memchr_iter(b'"', line).count() % 2 == 1;
         head.take_if(|head| head.len() + line.len() > MOST_HEAD_BYTES);

@@ -222,6 +222,11 @@ impl Source {
         self.tables().is_some() || self.format == Format::Mtx
     }
 
+    /// Whether a task with a split looks at the start of its file, and may come to doubt the split.
+    pub fn has_checked_splits(&self) -> bool {
+        self.has_layout() || self.table.encoding.is_some()
+    }
+
     /// Whether a task for each file would cost more than reading the largest in splits saves.
     pub fn has_many_small_files(&self) -> bool {
         let (files, sizes) = (self.files.len() as u64, self.sizes.iter().flatten());

@@ -9,7 +9,7 @@ use super::fetch::Fetching;
 use super::reading::{ReadFlags, Reading};
 use super::{IngestPlan, Place, Source, outline};
 use crate::formats::compression::Compression;
-use crate::formats::file::InputFile;
+use crate::formats::file::{InputFile, decodes_in_splits};
 use crate::formats::table::Portion;
 use crate::records::Origin;
 use crate::streaming::Writer;
@@ -24,15 +24,18 @@ pub fn map(mut plan: IngestPlan, flags: &ReadFlags, output: &mut Writer) -> Resu
         Origin::of_this_task(flags.side)?,
     );
     let (mut first_file, mut file, mut portion) = (0, InputFile::Split, Portion::Whole);
-    if source.has_layout() {
-        portion = Portion::Split {
+    if source.has_checked_splits() {
+        let split = Portion::Split {
             is_first: origin.start == 0,
         };
-        let Ok(opened) = start_of_file(source, &origin.file, &flags.fetch) else {
-            portion.note_doubt();
+        let Ok((number, start)) = start_of_file(source, &origin.file, &flags.fetch) else {
+            split.note_doubt();
             return Ok(());
         };
-        (first_file, file) = opened;
+        first_file = number;
+        if source.has_layout() {
+            (file, portion) = (start, split);
+        }
     } else if plan.input.keep_spans {
         let number = source.number_of(&origin.file);
         first_file = number.with_context(|| format!("{} is not an input", origin.file))?;
@@ -62,7 +65,8 @@ fn start_of_file(source: &Source, uri: &str, fetch: &[String]) -> Result<(usize,
     let mut bytes = BufReader::new(file.into_reader());
     let start = bytes.fill_buf()?;
     ensure!(
-        Compression::of(start).is_none() && !matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
+        Compression::of(start).is_none()
+            && decodes_in_splits(start, source.table.encoding.as_deref()),
         "is not plain text"
     );
     Ok((number, InputFile::Stream(Box::new(bytes))))

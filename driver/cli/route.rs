@@ -5,8 +5,8 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use encoding_rs::{Encoding, UTF_8};
 use simjoin::formats::compression::Compression;
+use simjoin::formats::file::decodes_in_splits;
 use simjoin::formats::table::TableFormat;
 use simjoin::formats::{Format, compression};
 use simjoin::ingest::svmlight::{Parsed, Parser};
@@ -25,7 +25,7 @@ pub struct Route {
     pub side: Side,
     /// It is read file by file, not in splits.
     pub is_imported: bool,
-    /// It is a table in splits, which may turn out to end inside quotes.
+    /// It is in splits, which may turn out to end inside quotes or not to be text.
     pub is_split_table: bool,
     /// A first job has to find where its rows end, or what its columns are.
     pub is_outlined: bool,
@@ -67,7 +67,7 @@ pub fn of_sides(plan: &Plan, inputs: &[Input]) -> Result<Vec<Route>> {
             );
             in_splits &= start
                 .as_ref()
-                .is_some_and(|start| can_be_split(file, start));
+                .is_some_and(|start| can_be_split(file, start, source));
             needs_outline |= source.tables() == Some(TableFormat::Delimited)
                 && start.as_deref().is_some_and(has_rows_of_several_lines);
         }
@@ -79,7 +79,7 @@ pub fn of_sides(plan: &Plan, inputs: &[Input]) -> Result<Vec<Route>> {
         routes.push(Route {
             side,
             is_imported: !in_splits,
-            is_split_table: in_splits && source.has_layout(),
+            is_split_table: in_splits && source.has_checked_splits(),
             is_outlined: in_splits && needs_outline,
             is_matrix: source.format == Format::Mtx,
             has_spread_ids: has_ids && has_several_tasks,
@@ -96,15 +96,18 @@ fn suits_splits(source: &Source) -> bool {
     let packed = |name: &&String| compression::strip_extension(name).is_some();
     let mut compressed = source.files.iter().filter(packed);
     let is_large = |size: &Option<u64>| size.is_none_or(|size| size >= SPLIT_TABLE_BYTES);
+    let encoding = source.table.encoding.as_deref();
     let has_lines = match (source.format, source.tables()) {
         // Of the ways to compress, only gzip is sure to be read by every cluster.
-        (Format::Svmlight | Format::Txt, _) => compressed.all(|name| name.ends_with(".gz")),
+        (Format::Svmlight | Format::Txt, _) => {
+            compressed.all(|name| name.ends_with(".gz") && encoding.is_none())
+        }
         (Format::Mtx, _) | (_, Some(TableFormat::Delimited | TableFormat::JsonLines)) => {
             compressed.next().is_none() && source.sizes.iter().any(is_large)
         }
         _ => false,
     };
-    has_lines && source.table.encoding.is_none() && !source.has_many_small_files()
+    has_lines && decodes_in_splits(&[], encoding) && !source.has_many_small_files()
 }
 
 /// The columns of JSON Lines are known only from all of its lines.
@@ -138,10 +141,10 @@ fn start_of(path: &Path) -> Result<Option<Vec<u8>>> {
 }
 
 /// Hadoop cuts lines at single bytes, and knows gzip only by a file's name.
-fn can_be_split(path: &Path, start: &[u8]) -> bool {
-    let is_utf16 = Encoding::for_bom(start).is_some_and(|(encoding, _)| encoding != UTF_8);
+fn can_be_split(path: &Path, start: &[u8], source: &Source) -> bool {
     let is_named_gzip = path.extension().is_some_and(|end| end == "gz");
-    !is_utf16 && (is_named_gzip || Compression::of(start).is_none())
+    decodes_in_splits(start, source.table.encoding.as_deref())
+        && (is_named_gzip || Compression::of(start).is_none())
 }
 
 fn has_rows_of_several_lines(start: &[u8]) -> bool {

@@ -57,7 +57,7 @@ fn add_input(variables: &mut Assignments, input: &InputSettings, routes: &[Route
     variables.set("input_sides", sides(|_| true));
     // The sides that are read file by file, not in splits.
     variables.set("input_imported", sides(|route| route.is_imported));
-    // The sides that are tables in splits.
+    // The sides whose splits may turn out to be unsound, as those of tables.
     variables.set("input_split_tables", sides(|route| route.is_split_table));
     // Those of them that cannot be read without an outline of all splits.
     variables.set("input_outlined", sides(|route| route.is_outlined));

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::fake_hadoop::with_hadoop;
 use crate::sandbox::{Run, Sandbox, counter, gzip};
 
 /// Rows 2n and 2n + 1 are the only pairs.
@@ -81,10 +82,10 @@ fn a_large_table_is_read_by_several_tasks_whatever_its_quotes_hold() {
 }
 
 /// Holds the answer from splits to that from a compressed copy, which one task reads.
-fn assert_splits_change_nothing(name: &str, content: &str, job: &str, calls: &[&str]) {
+fn assert_splits_change_nothing(name: &str, content: impl AsRef<[u8]>, job: &str, calls: &[&str]) {
     let sandbox = Sandbox::new();
     sandbox
-        .write(name, content)
+        .write(name, &content)
         .write(&format!("{name}.gz"), gzip(content));
     for call in calls {
         let call = format!("{call} -o out.csv");
@@ -122,13 +123,13 @@ fn triples_are_gathered_from_any_split() {
     ];
     let rows = entries().map(|(id, item, weight)| format!("u{id},\"item\n{item}\",{weight}\n"));
     let csv = format!("user,item,rating\n{}", String::from_iter(rows));
-    assert_splits_change_nothing("in.csv", &csv, "gather-left", &calls);
+    assert_splits_change_nothing("in.csv", csv, "gather-left", &calls);
     let rows = entries().map(|(id, item, weight)| {
         format!("{{\"id\":{id},\"feature\":{item},\"weight\":{weight}}}\n")
     });
     assert_splits_change_nothing(
         "in.jsonl",
-        &String::from_iter(rows),
+        String::from_iter(rows),
         "gather-left",
         &calls[..1],
     );
@@ -155,7 +156,7 @@ fn a_matrix_is_gathered_from_any_split_and_its_entries_are_counted() {
     };
     for symmetry in ["general", "symmetric"] {
         let calls = ["cosine @ -t 0.9", "jaccard @ -t 0.6 --unmatched"];
-        assert_splits_change_nothing("in.mtx", &matrix(symmetry, 20_000), "records-left", &calls);
+        assert_splits_change_nothing("in.mtx", matrix(symmetry, 20_000), "records-left", &calls);
     }
     for stated in [19_999, 20_001, 1u64 << 60] {
         let sandbox = Sandbox::new();
@@ -168,6 +169,36 @@ fn a_matrix_is_gathered_from_any_split_and_its_entries_are_counted() {
 }
 
 #[test]
+fn an_older_encoding_is_read_in_splits_unless_a_mark_overrides_it() {
+    let encoded = |text: String| encoding_rs::SHIFT_JIS.encode(&text).0.into_owned();
+    let lines = || (0..6000).map(|row| format!("表 {}", text(row)));
+    let call = "cosine @ --encoding shift_jis -t 0.9 --show";
+    assert_splits_change_nothing(
+        "in.txt",
+        encoded(lines().join("\n")),
+        "records-left",
+        &[call],
+    );
+    let rows = lines().map(|line| format!("\"{line}\n表\"\n")).join("");
+    let table_call = format!("{call} --text 表");
+    assert_splits_change_nothing(
+        "in.csv",
+        encoded(format!("表\n{rows}")),
+        "records-left",
+        &[&table_call],
+    );
+
+    let sandbox = with_hadoop();
+    sandbox.write(
+        "hadoop/hdfs/in.txt",
+        format!("\u{feff}{}", lines().join("\n")),
+    );
+    let mut marked = sandbox.on_hadoop(&call.replace('@', "hdfs:///in.txt"));
+    let answer = marked.env("SIMJOIN_TEST_SPLIT_BYTES", "30000").succeeds();
+    assert_eq!(answer.matches("\t表 some").count(), 6000);
+}
+
+#[test]
 fn json_lines_have_the_keys_of_all_their_splits() {
     let line = |row| match row {
         11_998 => format!("{{\"late\": 1, \"text\": \"{}\"}}\n", text(row)),
@@ -176,7 +207,7 @@ fn json_lines_have_the_keys_of_all_their_splits() {
     let call = "cosine @ --text text -t 0.9 --unique --show";
     assert_splits_change_nothing(
         "in.jsonl",
-        &(0..12_000).map(line).join(""),
+        (0..12_000).map(line).join(""),
         "records-left",
         &[call],
     );

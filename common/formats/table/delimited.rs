@@ -44,7 +44,10 @@ impl fmt::Display for StrayQuote {
 
 impl Rows for Delimited {
     fn move_to(&mut self, portion: Portion, first_line: u64, seam: &Seam) -> Result<()> {
-        (self.lines, self.portion) = (portion.lines_from(first_line, seam)?, portion);
+        (self.lines, self.portion) = (
+            portion.lines_from(first_line, seam, self.lines.decoding)?,
+            portion,
+        );
         Ok(())
     }
 

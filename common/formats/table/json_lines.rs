@@ -130,7 +130,7 @@ fn add_keys(keys: &mut IndexSet<String>, line: Result<&str, String>) {
 
 impl Rows for JsonLines {
     fn move_to(&mut self, portion: Portion, first_line: u64, seam: &Seam) -> Result<()> {
-        self.lines = portion.lines_from(first_line, seam)?;
+        self.lines = portion.lines_from(first_line, seam, self.lines.decoding)?;
         Ok(())
     }
 

@@ -58,10 +58,15 @@ impl Portion {
     }
 
     /// The lines of a split, without any above the file's first row.
-    pub fn lines_from(self, first_line: u64, seam: &Seam) -> Result<LineReader> {
+    pub fn lines_from(
+        self,
+        first_line: u64,
+        seam: &Seam,
+        decoding: Decoding,
+    ) -> Result<LineReader> {
         io::copy(&mut io::stdin().take(seam.skipped_bytes), &mut io::sink())?;
         let bytes = io::stdin().chain(Cursor::new(seam.tail.clone()));
-        let mut lines = LineReader::new(Box::new(bytes), Decoding::default());
+        let mut lines = decoding.lines_of_split(bytes);
         while self == (Self::Split { is_first: true }) && lines.number() < first_line {
             let passed = lines.read_bytes()?;
             passed.context("has a split that ends above the first row")?;

@@ -51,7 +51,7 @@ pub fn read(reading: Reading) -> Result<()> {
                     source.sizes[number] > Some(storage.entries.saturating_mul(LEAST_ENTRY_BYTES)),
                     "is too short"
                 );
-                lines = portion.lines_from(lines.number(), &Seam::default())?;
+                lines = portion.lines_from(lines.number(), &Seam::default(), lines.decoding)?;
             }
             let mut sender = Sender::new(number, storage.shape[0], &plan.resources)?;
             let count = send_entries(&storage, &mut lines, &mut sender, place, sink)?;
