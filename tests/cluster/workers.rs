@@ -49,7 +49,8 @@ fn a_speculative_attempt_changes_nothing() {
         .stages_around("simjoin-intra-reduce", [straggle, ""]);
     let options = "--bin-dir stages -Dmapreduce.reduce.speculative=true";
     let (stats, _) = trial.assert_engines_agree(CALL, "out", options);
-    assert!(counter(&stats, "join", "Killed reduce tasks") > 0);
+    // The job may end before the slow attempt is counted as killed.
+    assert!(counter(&stats, "join", "Launched reduce tasks") > 3);
 }
 
 #[test]
