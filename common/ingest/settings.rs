@@ -200,9 +200,15 @@ impl Source {
             .map_or(self.format.content(), |_| Content::Vectors)
     }
 
-    /// Triples may come in any kind of table, which the file's name then says.
+    /// Triples may come in any kind of table, which the file's name then says. A split has no name, but
+    /// only files of one kind are split.
     pub fn table_format(&self, name: &str) -> TableFormat {
-        self.tables().unwrap_or_else(|| TableFormat::of(name))
+        let name = if name.is_empty() {
+            &self.files[0]
+        } else {
+            name
+        };
+        self.format.table().unwrap_or_else(|| TableFormat::of(name))
     }
 
     /// The kind of table that all its files are.

@@ -55,6 +55,7 @@ pub fn of_sides(plan: &Plan, inputs: &[Input]) -> Result<Vec<Route>> {
         } else {
             usize::from(source.format == Format::Txt)
         };
+        let is_delimited = source.tables() == Some(TableFormat::Delimited);
         let mut needs_outline = needs_all_keys(settings, source);
         for (file, name) in local_files.take(looked_at) {
             let start = start_of(file).with_context(|| name.clone())?;
@@ -68,8 +69,8 @@ pub fn of_sides(plan: &Plan, inputs: &[Input]) -> Result<Vec<Route>> {
             in_splits &= start
                 .as_ref()
                 .is_some_and(|start| can_be_split(file, start, source));
-            needs_outline |= source.tables() == Some(TableFormat::Delimited)
-                && start.as_deref().is_some_and(has_rows_of_several_lines);
+            needs_outline |=
+                is_delimited && start.as_deref().is_some_and(has_rows_of_several_lines);
         }
         let is_table = source.format.table().is_some();
         let has_ids = (histograms || source.id.is_some()) && is_table && !is_measured;
